@@ -1,0 +1,1 @@
+"""Phones: the wire protocol, the ZeroMQ hub, and virtual phones that speak to it."""
