@@ -1,0 +1,1 @@
+"""Scans, surveys, models and their evaluation."""

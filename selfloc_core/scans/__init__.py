@@ -1,0 +1,1 @@
+"""The one type that every table, survey and phone is read into."""

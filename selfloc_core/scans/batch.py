@@ -1,0 +1,80 @@
+"""Many scans with their labels."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from selfloc_core.arrays import Bools, Floats, Ints, Records
+from selfloc_core.scans.readings import Scan, pack, unpack
+
+
+class Role(StrEnum):
+    TRAIN = "train"
+    TEST = "test"
+    UNLABELLED = "unlabelled"
+
+
+# Every column of `Scans.rows`, with the value that stands for "not given".
+ROW_DEFAULTS: dict[str, Any] = {
+    "recording": "",
+    "device": "",
+    "floor": "",
+    "role": "",
+    "time": np.nan,
+    "x": np.nan,
+    "y": np.nan,
+    "wifi_scan": True,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Scans:
+    rows: pd.DataFrame  # a row per scan, with the columns of ROW_DEFAULTS and a plain index
+    aps: tuple[str, ...]
+    readings: Records  # PACKED_READING, the first scan's first
+    counts: Ints  # readings per scan
+
+    @classmethod
+    def of(cls, scans: Sequence[Scan], **columns: Any) -> Self:
+        """Gathers single scans. `columns` gives a value, or a value per scan, for columns of `rows`."""
+        measured = {
+            "time": np.array([scan.time_s for scan in scans], np.float64),
+            "wifi_scan": np.array([scan.wifi_scan for scan in scans], bool),
+        }
+        aps, readings = pack([reading for scan in scans for reading in scan.readings])
+        counts = np.array([len(scan.readings) for scan in scans], np.intp)
+        return cls(pd.DataFrame(ROW_DEFAULTS | measured | columns), aps, readings, counts)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __iter__(self) -> Iterator[Scan]:
+        pieces = np.split(self.readings, np.cumsum(self.counts))[:-1]
+        for time_s, wifi_scan, packed in zip(self.rows["time"], self.rows["wifi_scan"], pieces, strict=True):
+            yield Scan(None if np.isnan(time_s) else time_s, unpack(self.aps, packed), wifi_scan)
+
+    @property
+    def xy_m(self) -> Floats:
+        """(n, 2), NaN where a scan has no position."""
+        return self.rows[["x", "y"]].to_numpy(np.float64)
+
+    @property
+    def labelled(self) -> Bools:
+        return (self.rows["x"].notna() & (self.rows["role"] != Role.UNLABELLED)).to_numpy()
+
+    @property
+    def scan_of_reading(self) -> Ints:
+        return np.repeat(np.arange(len(self)), self.counts)
+
+    def where(self, keep: Any) -> Self:
+        """The scans for which an (n,) mask is true."""
+        keep = np.asarray(keep, bool)
+        rows = self.rows[keep].reset_index(drop=True)
+        return replace(self, rows=rows, readings=self.readings[np.repeat(keep, self.counts)], counts=self.counts[keep])
+
+    def assign(self, **columns: Any) -> Self:
+        return replace(self, rows=self.rows.assign(**columns))

@@ -1,0 +1,88 @@
+"""The dense view of scans: a column per AP and signal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
+from typing import Self
+
+import numpy as np
+
+from selfloc_core.arrays import Bools, Floats, Ints, Records
+from selfloc_core.scans.batch import Scans
+from selfloc_core.scans.readings import Kind
+
+# Each kind of ranging has its own offset, so each gets its own channel.
+_RANGE_SUFFIXES = {Kind.RANGE: "", Kind.RANGE_MC: "", Kind.RANGE_AZ: " az", Kind.RANGE_ONE_SIDED: " one-sided"}
+
+
+@dataclass(frozen=True)
+class Channels:
+    """Names the columns of a signal matrix: ranges in metres first, then RSSI in dBm."""
+
+    rtt: tuple[str, ...]
+    rssi: tuple[str, ...]
+
+    @classmethod
+    def asked_in(cls, scans: Scans) -> Self:
+        """Every channel that the scans mention, in order of name."""
+        ap, kind = scans.readings["ap"], scans.readings["kind"]
+
+        def names(mentions: Bools) -> list[str]:
+            return list(compress(scans.aps, np.bincount(ap[mentions], minlength=len(scans.aps))))
+
+        rtt = {name + suffix for ranging, suffix in _RANGE_SUFFIXES.items() for name in names(kind == ranging)}
+        rssi = names((kind == Kind.WIFI_SCAN) | ~np.isnan(scans.readings["rssi_dbm"]))
+        return cls(tuple(sorted(rtt, key=_shortest_first)), tuple(sorted(rssi, key=_shortest_first)))
+
+    def __len__(self) -> int:
+        return len(self.rtt) + len(self.rssi)
+
+    @cached_property
+    def is_rtt(self) -> Bools:
+        return np.arange(len(self)) < len(self.rtt)
+
+    @cached_property
+    def rtt_column(self) -> dict[str, int]:
+        return {name: column for column, name in enumerate(self.rtt)}
+
+    @cached_property
+    def rssi_column(self) -> dict[str, int]:
+        return {name: column for column, name in enumerate(self.rssi, len(self.rtt))}
+
+    def where(self, keep: Bools) -> Self:
+        return type(self)(tuple(compress(self.rtt, keep)), tuple(compress(self.rssi, keep[len(self.rtt) :])))
+
+    def measure(self, scans: Scans) -> tuple[Floats, Bools]:
+        """Returns (n, channels) values, NaN where there is none, and which of them were asked for."""
+        return self.measure_packed(scans.aps, scans.readings, scans.counts, scans.rows["wifi_scan"].to_numpy())
+
+    def measure_packed(
+        self, aps: Sequence[str], readings: Records, counts: Ints, wifi_scan: Bools
+    ) -> tuple[Floats, Bools]:
+        unknown = len(self)  # a spare last column takes the readings of other APs
+        values = np.full((len(counts), len(self) + 1), np.nan)
+        asked = np.zeros(values.shape, bool)
+        asked[wifi_scan, len(self.rtt) :] = True
+        scan = np.repeat(np.arange(len(counts)), counts)
+        ap, kind = readings["ap"], readings["kind"]
+
+        rtt_columns = np.full((len(Kind), len(aps)), unknown)
+        for ranging, suffix in _RANGE_SUFFIXES.items():
+            rtt_columns[ranging] = [self.rtt_column.get(name + suffix, unknown) for name in aps]
+        column = rtt_columns[kind, ap]
+        asked[scan, column] = True
+        values[scan, column] = readings["range_m"]
+
+        column = np.array([self.rssi_column.get(name, unknown) for name in aps], np.intp)[ap]
+        asked[scan, column] = True
+        heard = ~np.isnan(readings["rssi_dbm"])
+        # A range's own RSSI is fresher than a Wi-Fi scan's, so it is written last.
+        for source in (heard & (kind == Kind.WIFI_SCAN), heard & (kind != Kind.WIFI_SCAN)):
+            values[scan[source], column[source]] = readings["rssi_dbm"][source]
+        return values[:, :unknown], asked[:, :unknown]
+
+
+def _shortest_first(name: str) -> tuple[int, str]:
+    """Puts ap2 before ap10."""
+    return len(name), name

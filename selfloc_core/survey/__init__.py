@@ -1,0 +1,1 @@
+"""The survey file, and the edits that change it."""

@@ -1,0 +1,95 @@
+"""The SQLite file under a survey: its format version, and transactions."""
+
+import sqlite3
+import uuid
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from selfloc_core.errors import InputError
+from selfloc_core.files import replacing
+
+APPLICATION_ID = int.from_bytes(b"SLoc")
+FORMAT_VERSION = 1
+_LOCK_TIMEOUT_S = 30
+
+
+def create_database(path: Path, *, simulated: bool) -> None:
+    if path.exists():
+        raise InputError(f"{path} already exists: choose another name for the new survey.")
+    with replacing(path) as scratch:
+        scratch.touch()
+        with _explained(path), closing(sqlite3.connect(scratch)) as connection, connection:
+            stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
+            schema = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
+            connection.executescript(f"BEGIN; {stamp} {schema} COMMIT;")
+            connection.execute("INSERT INTO site VALUES (?, ?)", (str(uuid.uuid4()), simulated))
+
+
+class Database:
+    """One thread's connection. SQLite's rollback journal is kept, so that a survey at rest is a single file."""
+
+    def __init__(self, path: Path) -> None:
+        if not path.is_file():
+            raise InputError(f"There is no survey at {path}: check the name, or create it with `selfloc import`.")
+        self.path = path
+        with _explained(path):
+            uri = f"{path.resolve().as_uri()}?mode=rw"
+            self._connection = sqlite3.connect(uri, uri=True, timeout=_LOCK_TIMEOUT_S, isolation_level=None)
+        try:
+            self._check_format()
+        except InputError:
+            self.close()
+            raise
+        self.execute("PRAGMA foreign_keys = ON")
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def execute(self, sql: str, *values: object) -> list[Any]:
+        with _explained(self.path):
+            return self._connection.execute(sql, values).fetchall()
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> int:
+        """Returns the number of rows changed."""
+        with _explained(self.path):
+            return self._connection.executemany(sql, rows).rowcount
+
+    def value(self, sql: str, *values: object) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.execute(sql, *values)
+        return rows[0][0] if rows else None
+
+    @contextmanager
+    def transaction(self, *, writing: bool = True) -> Iterator[None]:
+        """All or nothing, on one steady view of the file. A nested transaction joins the outer one."""
+        if self._connection.in_transaction:
+            yield
+            return
+        self.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+        with _explained(self.path), self._connection:
+            yield
+
+    def _check_format(self) -> None:
+        if self.value("PRAGMA application_id") != APPLICATION_ID:
+            raise _not_a_survey(self.path)
+        if (version := self.value("PRAGMA user_version")) > FORMAT_VERSION:
+            raise InputError(f"{self.path} is in the newer survey format {version}: upgrade SelfLoc Survey to open it.")
+
+
+def _not_a_survey(path: Path) -> InputError:
+    return InputError(f"{path} is not a survey: give a .survey file made by SelfLoc Survey.")
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
+        raise  # our own faults, not the file's
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_NOTADB:
+            raise _not_a_survey(path) from None
+        raise InputError(f"Cannot use the survey {path}: {error}.") from error

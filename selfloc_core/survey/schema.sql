@@ -1,0 +1,79 @@
+CREATE TABLE site (
+    uuid      TEXT NOT NULL,
+    simulated INTEGER NOT NULL
+);
+
+CREATE TABLE floors (
+    id          INTEGER PRIMARY KEY,
+    name        TEXT NOT NULL UNIQUE,  -- empty: the only floor, or an unknown one
+    elevation_m REAL NOT NULL DEFAULT 0,
+    plan_name   TEXT,
+    frame       TEXT,  -- JSON
+    grid        TEXT,  -- JSON
+    area        BLOB,  -- WKB
+    plan        BLOB   -- the user's file, untouched
+);
+
+CREATE TABLE access_points (
+    id       INTEGER PRIMARY KEY,
+    name     TEXT NOT NULL UNIQUE,
+    floor_id INTEGER REFERENCES floors,  -- the position is set only where the user pinned it
+    x        REAL,
+    y        REAL,
+    height_m REAL
+);
+
+CREATE TABLE phones (
+    id   INTEGER PRIMARY KEY,
+    key  TEXT NOT NULL UNIQUE,  -- the phone's own id, or a table's `device`
+    name TEXT NOT NULL UNIQUE
+);
+
+CREATE TABLE captures (
+    id        INTEGER PRIMARY KEY,
+    point     TEXT NOT NULL,
+    started_s REAL NOT NULL
+);
+
+CREATE TABLE recordings (
+    id         INTEGER PRIMARY KEY,
+    name       TEXT NOT NULL,
+    capture_id INTEGER REFERENCES captures,
+    phone_id   INTEGER NOT NULL REFERENCES phones,
+    floor_id   INTEGER NOT NULL REFERENCES floors,
+    walk       INTEGER NOT NULL,
+    role       TEXT NOT NULL CHECK (role IN ('train', 'test', 'unlabelled')),
+    x          REAL,  -- a stop's label; a walk's are in walk_labels
+    y          REAL,
+    enabled    INTEGER NOT NULL DEFAULT 1,
+    discarded  INTEGER NOT NULL DEFAULT 0
+);
+
+CREATE TABLE scans (
+    recording_id INTEGER NOT NULL REFERENCES recordings,
+    sequence     INTEGER NOT NULL,
+    time_s       REAL,
+    wifi_scan    INTEGER NOT NULL,
+    readings     BLOB NOT NULL,  -- PACKED_READING records; `ap` is an id of access_points
+    PRIMARY KEY (recording_id, sequence)
+);
+
+CREATE TRIGGER scans_never_change BEFORE UPDATE ON scans
+BEGIN SELECT RAISE(ABORT, 'scans are append-only'); END;
+
+CREATE TRIGGER scans_never_go BEFORE DELETE ON scans
+BEGIN SELECT RAISE(ABORT, 'scans are append-only'); END;
+
+CREATE TABLE walk_labels (
+    recording_id INTEGER NOT NULL REFERENCES recordings,
+    sequence     INTEGER NOT NULL,
+    x            REAL NOT NULL,
+    y            REAL NOT NULL,
+    PRIMARY KEY (recording_id, sequence)
+) WITHOUT ROWID;
+
+CREATE TABLE models (
+    id        INTEGER PRIMARY KEY,
+    trained_s REAL NOT NULL,
+    file      BLOB NOT NULL  -- a whole .model file
+);

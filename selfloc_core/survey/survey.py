@@ -1,0 +1,135 @@
+"""A survey file, and what can be read from it."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import msgspec
+import pandas as pd
+import shapely
+
+from floorplans.frame import Frame
+from floorplans.grid import Grid
+from floorplans.plan import Plan
+from selfloc_core.survey.database import Database, create_database
+
+
+@dataclass(frozen=True)
+class Floor:
+    name: str
+    area: shapely.Geometry | None = None
+    grid: Grid | None = None
+
+
+@dataclass(frozen=True)
+class Pin:
+    """Where the user says that an AP is."""
+
+    floor: str
+    xy_m: tuple[float, float]
+    height_m: float | None = None
+
+
+_RECORDING_COLUMNS = {
+    "id": "int64",
+    "name": "str",
+    "capture_id": "Int64",
+    "point": "str",
+    "device": "str",
+    "floor": "str",
+    "walk": "bool",
+    "role": "str",
+    "x": "float64",
+    "y": "float64",
+    "enabled": "bool",
+    "scans": "int64",
+}
+
+
+class Survey:
+    """An open survey, for use by one thread. Other threads and processes open the same path themselves.
+
+    Scans go in through `recording` and come out through `loading`. Everything else changes through `edits`.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.database = Database(path)
+
+    @classmethod
+    def create(cls, path: Path, *, simulated: bool = False) -> Self:
+        create_database(path, simulated=simulated)
+        return cls(path)
+
+    def close(self) -> None:
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def uuid(self) -> str:
+        return str(self.database.value("SELECT uuid FROM site"))
+
+    @property
+    def simulated(self) -> bool:
+        return bool(self.database.value("SELECT simulated FROM site"))
+
+    def floors(self) -> list[Floor]:
+        """The floors that have a plan, an area or a recording."""
+        rows = self.database.execute(
+            """SELECT name, area, grid FROM floors
+               WHERE plan_name NOT NULL OR area NOT NULL OR grid NOT NULL
+                  OR id IN (SELECT floor_id FROM recordings WHERE NOT discarded)
+               ORDER BY elevation_m, id"""
+        )
+        return [
+            Floor(name, shapely.from_wkb(area), grid and msgspec.json.decode(grid, type=Grid))
+            for name, area, grid in rows
+        ]
+
+    def default_floor(self) -> str:
+        """Where things go when no floor is named: the only floor if there is just one, else the unnamed one."""
+        floors = self.floors()
+        return floors[0].name if len(floors) == 1 else ""
+
+    def plan(self, floor: str) -> Plan | None:
+        rows = self.database.execute(
+            "SELECT plan_name, plan, frame FROM floors WHERE name = ? AND plan NOT NULL", floor
+        )
+        if not rows:
+            return None
+        file_name, data, frame = rows[0]
+        return Plan(file_name, data, frame and msgspec.json.decode(frame, type=Frame))
+
+    def pins(self) -> dict[str, Pin]:
+        rows = self.database.execute(
+            "SELECT a.name, f.name, x, y, height_m FROM access_points a JOIN floors f ON f.id = floor_id"
+        )
+        return {ap: Pin(floor, (x, y), height_m) for ap, floor, x, y, height_m in rows}
+
+    def phone_names(self) -> dict[str, str]:
+        """From a phone's own id to the name that its scans carry as `device`."""
+        return dict(self.database.execute("SELECT key, name FROM phones"))
+
+    def recordings(self) -> pd.DataFrame:
+        """A row per recording that is not discarded, indexed by id, with the columns of `_RECORDING_COLUMNS`."""
+        rows = self.database.execute(
+            """SELECT r.id, r.name, capture_id, coalesce(point, ''), p.name, f.name, walk, role, x, y, enabled,
+                      (SELECT count(*) FROM scans WHERE recording_id = r.id)
+               FROM recordings r JOIN phones p ON p.id = phone_id JOIN floors f ON f.id = floor_id
+               LEFT JOIN captures c ON c.id = capture_id
+               WHERE NOT discarded ORDER BY r.id"""
+        )
+        return pd.DataFrame(rows, columns=list(_RECORDING_COLUMNS)).astype(_RECORDING_COLUMNS).set_index("id")
+
+    def add_model(self, model_file: bytes) -> None:
+        self.database.execute("INSERT INTO models (trained_s, file) VALUES (?, ?)", time.time(), model_file)
+
+    def latest_model_file(self) -> bytes | None:
+        model_file: bytes | None = self.database.value("SELECT file FROM models ORDER BY id DESC LIMIT 1")
+        return model_file

@@ -1,0 +1,1 @@
+"""Tables in and out. Nothing outside this package knows of file formats."""
