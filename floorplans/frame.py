@@ -23,8 +23,8 @@ class Frame:
 
     def to_metres(self, pixels: ArrayLike) -> NDArray[np.float64]:
         upright = np.asarray(pixels, np.float64) * (self.metres_per_pixel, -self.metres_per_pixel)
-        return np.add(upright @ rotation(self.angle_deg), self.top_left_m)
+        return upright @ rotation(self.angle_deg) + self.top_left_m
 
     def to_pixels(self, xy_m: ArrayLike) -> NDArray[np.float64]:
         upright = (np.asarray(xy_m, np.float64) - self.top_left_m) @ rotation(-self.angle_deg)
-        return np.divide(upright, (self.metres_per_pixel, -self.metres_per_pixel))
+        return upright / (self.metres_per_pixel, -self.metres_per_pixel)

@@ -131,5 +131,4 @@ class Survey:
         self.database.execute("INSERT INTO models (trained_s, file) VALUES (?, ?)", time.time(), model_file)
 
     def latest_model_file(self) -> bytes | None:
-        model_file: bytes | None = self.database.value("SELECT file FROM models ORDER BY id DESC LIMIT 1")
-        return model_file
+        return self.database.value("SELECT file FROM models ORDER BY id DESC LIMIT 1")
