@@ -1,0 +1,1 @@
+"""How far a model is off, at places that it has not seen."""

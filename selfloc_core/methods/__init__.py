@@ -1,0 +1,1 @@
+"""The interface and registry of localization methods, and the methods that need no network."""

@@ -1,0 +1,1 @@
+"""A trained model: what it knows of its site, its file, and the fixes that it gives."""

@@ -1,0 +1,51 @@
+"""What a model knows of its site before it learns anything."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import shapely
+
+from selfloc_core.arrays import Floats
+from selfloc_core.model.cleaning import Cleaner
+from selfloc_core.scans.batch import Scans
+from selfloc_core.scans.channels import Channels
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """A pinned AP, in the model's frame."""
+
+    floor: int
+    xy_m: tuple[float, float]
+    height_m: float | None
+
+
+@dataclass(frozen=True)
+class Site:
+    """The model's frame has its origin in the middle of the survey, where float32 is precise enough.
+
+    Methods learn and estimate *targets*: rows of x, y, and then a weight for each floor.
+    """
+
+    channels: Channels
+    cleaner: Cleaner
+    origin_m: tuple[float, float]
+    floors: tuple[str, ...]
+    outlines_wkt: tuple[str | None, ...]  # each floor's walkable area, in the model's frame
+    anchors: dict[str, Anchor]
+
+    @cached_property
+    def outlines(self) -> list[shapely.Geometry | None]:
+        return [shapely.from_wkt(wkt) for wkt in self.outlines_wkt]
+
+    @property
+    def target_size(self) -> int:
+        return 2 + len(self.floors)
+
+    def targets(self, scans: Scans) -> Floats:
+        """(n, target_size), NaN for unlabelled scans. An unknown floor weighs all floors alike."""
+        on_floor = scans.rows["floor"].to_numpy()[:, None] == np.array(self.floors, object)
+        weights = np.where(on_floor.any(axis=1, keepdims=True), on_floor, 1 / len(self.floors))
+        targets = np.column_stack([scans.xy_m - self.origin_m, weights])
+        return np.where(scans.labelled[:, None], targets, np.nan)

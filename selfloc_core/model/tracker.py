@@ -1,0 +1,65 @@
+"""Live fixes for one phone. They equal those that `Model.locate` gives for the same scans."""
+
+import math
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from selfloc_core.arrays import Bools, Floats
+from selfloc_core.model.model import Model, place_on_site
+from selfloc_core.model.stream import HOLD_SCANS, Stream
+from selfloc_core.scans.readings import Scan, pack
+
+
+@dataclass(frozen=True)
+class Fix:
+    """An empty fix is false, and its numbers are NaN."""
+
+    x: float = math.nan
+    y: float = math.nan
+    radius: float = math.nan  # the true position is inside it 9 times in 10
+    floor: str | None = None
+
+    def __bool__(self) -> bool:
+        return not math.isnan(self.x)
+
+
+class Tracker:
+    def __init__(self, model: Model, device: str | None) -> None:
+        self._model = model
+        self._device = device
+        self._recent: deque[tuple[Floats, Bools, float]] = deque(maxlen=model.method.settings.window + HOLD_SCANS)
+
+    def update(
+        self,
+        rtt: Mapping[str, float | None] | None = None,
+        rssi: Mapping[str, float | None] | None = None,
+        time: float | None = None,
+    ) -> Fix:
+        """Takes one scan: ranges in metres and RSSI in dBm by AP, and seconds. An AP left out was not heard."""
+        channels = self._model.site.channels
+        values = np.full(len(channels), np.nan)
+        for given, columns in ((rtt, channels.rtt_column), (rssi, channels.rssi_column)):
+            for ap, value in (given or {}).items():
+                if ap in columns:
+                    values[columns[ap]] = value
+        return self._advance(values, np.ones(len(channels), bool), time)
+
+    def observe(self, scan: Scan) -> Fix:
+        """Takes one scan as a phone reports it."""
+        aps, readings = pack(scan.readings)
+        channels = self._model.site.channels
+        values, asked = channels.measure_packed(aps, readings, np.array([len(readings)]), np.array([scan.wifi_scan]))
+        return self._advance(values[0], asked[0], scan.time_s)
+
+    def _advance(self, values: Floats, asked: Bools, time_s: float | None) -> Fix:
+        model = self._model
+        self._recent.append((model.site.cleaner.clean(values), asked, math.nan if time_s is None else time_s))
+        recent_values, recent_asked, times_s = map(np.array, zip(*self._recent, strict=True))
+        stream = Stream.assemble(recent_values, recent_asked, times_s, starts=np.arange(len(times_s)) == 0)
+        if not stream.audible[-1]:
+            return Fix()
+        [(x, y)], [floor] = place_on_site(model.site, model.method.estimate(stream, np.array([len(stream) - 1])))
+        return Fix(float(x), float(y), model.radius_m, model.site.floors[floor] or None)

@@ -1,0 +1,24 @@
+"""Places: the unit that is held out for validation and that errors are reported by."""
+
+import numpy as np
+
+from selfloc_core.arrays import Ints
+from selfloc_core.scans.batch import Scans
+
+WALK_BLOCK_M = 2.0
+_SAME_SPOT_M = 0.05
+
+
+def place_numbers(scans: Scans) -> Ints:
+    """Numbers each scan's place, or -1 if it is unlabelled.
+
+    A place is a point, with all scans of all phones there, or all walking done inside one 2 m square.
+    """
+    rows = scans.rows[scans.labelled]
+    positions = rows.groupby(["recording", "device"], sort=False)[["x", "y"]]
+    walking = (positions.transform("min") != positions.transform("max")).any(axis=1)
+    block_m = np.where(walking, WALK_BLOCK_M, _SAME_SPOT_M)
+    blocks = rows[["x", "y"]].div(block_m, axis=0).round().assign(floor=rows["floor"], walking=walking)
+    numbers = np.full(len(scans), -1)
+    numbers[scans.labelled] = blocks.groupby(["floor", "walking", "x", "y"]).ngroup()
+    return numbers

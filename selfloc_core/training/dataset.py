@@ -1,0 +1,51 @@
+"""What a method learns from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from selfloc_core.arrays import Bools, Floats, Ints
+from selfloc_core.model.site import Site
+from selfloc_core.model.stream import Stream
+from selfloc_core.scans.batch import Scans
+from selfloc_core.scans.places import place_numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    stream: Stream
+    targets: Floats  # (n, target_size), NaN for unlabelled scans
+    place: Ints  # -1 for unlabelled scans
+
+    @classmethod
+    def of(cls, scans: Scans, site: Site) -> Self:
+        stream, order = Stream.of(scans, site)
+        return cls(stream, site.targets(scans)[order], place_numbers(scans)[order])
+
+    def __len__(self) -> int:
+        return len(self.stream)
+
+    def where(self, keep: Bools) -> Self:
+        return type(self)(self.stream.where(keep), self.targets[keep], self.place[keep])
+
+    @cached_property
+    def audible_rows(self) -> Ints:
+        return np.flatnonzero(self.stream.audible)
+
+    @cached_property
+    def labelled_rows(self) -> Ints:
+        return np.flatnonzero(self.stream.audible & (self.place >= 0))
+
+    @cached_property
+    def unlabelled_rows(self) -> Ints:
+        return np.flatnonzero(self.stream.audible & (self.place < 0))
+
+    def fingerprints(self, spacing_m: float = 0.25) -> tuple[Floats, Floats]:
+        """The median signals at each labelled spot, NaN if mostly unheard, and the spots' targets."""
+        signals, targets = (pd.DataFrame(array[self.labelled_rows]) for array in (self.stream.signals, self.targets))
+        spot = np.unique(np.round(targets / spacing_m), axis=0, return_inverse=True)[1]
+        medians = signals.groupby(spot).median().where(signals.notna().groupby(spot).mean() >= 0.25)
+        return medians.to_numpy(), targets.groupby(spot).mean().to_numpy()

@@ -1,0 +1,61 @@
+"""Training in a child process, which keeps the window free and can be ended at any moment."""
+
+import multiprocessing
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from selfloc_core.errors import USER_ERRORS, describe
+from selfloc_core.model.file import model_to_bytes
+from selfloc_core.survey.survey import Survey
+from selfloc_core.training.material import Material
+from selfloc_core.training.options import TrainingOptions
+from selfloc_core.training.progress import Progress
+from selfloc_core.training.train import train
+
+
+@dataclass(frozen=True)
+class Trained:
+    model_file: bytes
+
+
+@dataclass(frozen=True)
+class Failed:
+    message: str
+
+
+class TrainingJob:
+    """The child only reads the survey. Storing the model is up to the caller, so cancelling changes nothing."""
+
+    def __init__(self, survey_path: Path, options: TrainingOptions) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._news, sender = context.Pipe(duplex=False)
+        self._process = context.Process(target=_work, args=(survey_path, options, sender), daemon=True)
+        self._process.start()
+        sender.close()
+
+    def poll(self) -> list[Progress | Trained | Failed]:
+        """What has happened since the last call, without waiting. `Trained` or `Failed` comes once, last."""
+        events: list[Progress | Trained | Failed] = []
+        while not self._news.closed and self._news.poll():
+            try:
+                events.append(self._news.recv())
+            except (EOFError, OSError):
+                events.append(Failed("Training stopped unexpectedly, perhaps for lack of memory: try again."))
+            if not isinstance(events[-1], Progress):
+                self.cancel()
+        return events
+
+    def cancel(self) -> None:
+        self._process.kill()
+        self._process.join()
+        self._news.close()
+
+
+def _work(survey_path: Path, options: TrainingOptions, news: Connection) -> None:
+    try:
+        with Survey(survey_path) as survey:
+            material = Material.of(survey)
+        news.send(Trained(model_to_bytes(train(material, options, news.send))))
+    except USER_ERRORS as error:
+        news.send(Failed(describe(error)))

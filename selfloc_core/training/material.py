@@ -1,0 +1,85 @@
+"""Everything that training may see of a survey. Test recordings never get this far."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+import shapely
+
+from selfloc_core.arrays import Ints
+from selfloc_core.errors import InputError
+from selfloc_core.methods.registry import Signals, method_entry
+from selfloc_core.model.cleaning import Cleaner
+from selfloc_core.model.site import Anchor, Site
+from selfloc_core.scans.batch import Role, Scans
+from selfloc_core.scans.channels import Channels
+from selfloc_core.survey.loading import load_scans
+from selfloc_core.survey.survey import Pin, Survey
+from selfloc_core.training.options import TrainingOptions
+
+
+@dataclass(frozen=True)
+class Material:
+    scans: Scans
+    areas: Mapping[str, shapely.Geometry] = field(default_factory=dict)  # by floor
+    pins: Mapping[str, Pin] = field(default_factory=dict)
+    simulated: bool = False
+
+    def __post_init__(self) -> None:
+        if (self.scans.rows["role"] == Role.TEST).any():
+            raise ValueError("test recordings must not reach training")
+
+    @classmethod
+    def of(cls, survey: Survey) -> Self:
+        areas = {floor.name: floor.area for floor in survey.floors() if floor.area is not None}
+        return cls(load_scans(survey, (Role.TRAIN, Role.UNLABELLED)), areas, survey.pins(), survey.simulated)
+
+    def site(self, options: TrainingOptions) -> Site:
+        labelled = self.scans.rows[self.scans.labelled]
+        if labelled.empty:
+            raise InputError("The survey has no labelled training scans: capture some points, or import x and y.")
+        channels = self._channels(options)
+        cleaner = Cleaner.fit(channels.measure(self.scans)[0], len(channels.rtt))
+        floors = tuple(sorted(set(labelled["floor"]) - {""})) or ("",)
+        origin = labelled[["x", "y"]].mean().round().to_numpy()
+        areas = [self.areas.get(floor) for floor in floors]
+        outlines = [area and shapely.to_wkt(shapely.transform(area, lambda xy: xy - origin)) for area in areas]
+        anchors = {
+            ap: Anchor(floors.index(pin.floor), _pair(pin.xy_m - origin), pin.height_m)
+            for ap, pin in sorted(self.pins.items())
+            if pin.floor in floors
+        }
+        return Site(channels, cleaner, _pair(origin), floors, tuple(outlines), anchors)  # type: ignore[arg-type]
+
+    def _channels(self, options: TrainingOptions) -> Channels:
+        """Those that the method is to use and that a labelled scan heard: the others say nothing about position."""
+        entry = method_entry(options.method)
+        channels = Channels.asked_in(self.scans)
+        heard = ~np.isnan(channels.measure(self.scans)[0][self.scans.labelled]).all(axis=0)
+        signal = np.where(channels.is_rtt, Signals.RTT, Signals.RSSI)
+        chosen = (signal == options.signals) | (options.signals == Signals.BOTH)
+        keep = heard & chosen & (signal != str(entry.ignores))
+        for needed in entry.needs:
+            if needed not in signal[keep]:
+                lack = "the labelled scans have none" if options.signals in (needed, Signals.BOTH) else "it is left out"
+                raise InputError(f"{options.method} needs {needed.upper()}, and {lack}: choose another method.")
+        if not keep.any():
+            wanted = "any access point" if options.signals == Signals.BOTH else f"any {options.signals.upper()}"
+            raise InputError(f"No labelled scan heard {wanted}: there is nothing to learn from.")
+        return channels.where(keep)
+
+
+def recording_digests(scans: Scans, channels: Channels) -> Ints:
+    """For each scan, a number that stands for the content of its whole recording."""
+    values = channels.measure(scans)[0]
+    digests = np.zeros(len(scans), np.uint64)
+    for rows in scans.rows.groupby(["recording", "device", "role"], sort=False).indices.values():
+        content = np.nan_to_num(values[rows], nan=np.inf).tobytes()
+        digests[rows] = int.from_bytes(hashlib.blake2b(content, digest_size=8).digest())
+    return digests
+
+
+def _pair(xy: np.ndarray) -> tuple[float, float]:
+    return float(xy[0]), float(xy[1])
