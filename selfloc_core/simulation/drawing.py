@@ -1,0 +1,64 @@
+"""A site's plan as an architect would draw it, in pale greys that leave colour to what is laid over it."""
+
+import numpy as np
+import shapely
+from shapely import affinity
+
+from floorplans.plan import Plan
+from selfloc_core.simulation.furniture import disc
+from selfloc_core.simulation.sheet import Sheet
+from selfloc_core.simulation.site import CONCRETE, DRYWALL, GLASS, Door, Site, footprint
+
+_FLOOR, _FURNITURE, _DETAIL, _LETTERING = "#f9f9f7", "#bcc1c7", "#939ba5", "#69727d"
+_GLAZING = "#e1eef6"
+_WALL_INK_AND_FILL = {CONCRETE: ("#59616b", "#59616b"), DRYWALL: ("#7f8791", "#7f8791"), GLASS: (_DETAIL, _GLAZING)}
+_MARGIN_M, _TITLE_STRIP_M = 0.8, 1.6
+_SCALE_BAR_M = 5
+
+
+def draw_plan(site: Site, title: str) -> Plan:
+    left, bottom, right, top = site.outline.bounds
+    sheet = Sheet(left - _MARGIN_M, bottom - _TITLE_STRIP_M, right + _MARGIN_M, top + _MARGIN_M)
+    sheet.draw(site.outline, _FLOOR, _FLOOR)
+    for shape in site.furniture:
+        sheet.draw(shape, _FURNITURE, "white")
+    _draw_walls(sheet, site)
+    for door in site.doors:
+        _draw_door(sheet, door)
+    for name, xy_m in site.room_names:
+        sheet.write(name.upper(), xy_m, _LETTERING, 0.3)
+    for ap in site.access_points:
+        if ap.ranging:
+            x, y = ap.xy_m
+            sheet.draw(disc(0.32, x, y), _DETAIL, "white")
+            sheet.draw(disc(0.1, x, y), _DETAIL, _DETAIL)
+            sheet.write(ap.name, (x - 0.24, y), _DETAIL, 0.2, anchor="rm")
+    _draw_title_strip(sheet, title, left, right, bottom - 0.6 * _TITLE_STRIP_M)
+    return sheet.to_plan(f"{title}.png")
+
+
+def _draw_walls(sheet: Sheet, site: Site) -> None:
+    windows = [footprint(CONCRETE, shapely.LineString(ends)) for ends in site.windows_m]
+    openings = shapely.union_all([*windows, *(door.gap for door in site.doors)])
+    for wall in site.walls:
+        solid = footprint(wall.material, shapely.LineString(wall.corners_m)) - openings
+        sheet.draw(solid, *_WALL_INK_AND_FILL[wall.material])
+    for window, ends in zip(windows, site.windows_m, strict=True):
+        sheet.draw(window, _DETAIL, "white")
+        sheet.draw(footprint(GLASS, shapely.LineString(ends)), _DETAIL, _GLAZING)
+
+
+def _draw_door(sheet: Sheet, door: Door) -> None:
+    latch = shapely.Point(door.latch_m)
+    sweep = [affinity.rotate(latch, angle_deg, door.hinge_m) for angle_deg in np.linspace(0, door.swing_deg, 20)]
+    sheet.draw(shapely.LineString(sweep), _FURNITURE)
+    sheet.draw(shapely.LineString([shapely.Point(door.hinge_m), sweep[-1]]), _DETAIL, line_m=0.045)
+
+
+def _draw_title_strip(sheet: Sheet, title: str, left: float, right: float, y: float) -> None:
+    sheet.write(title, (left - CONCRETE.thickness_m / 2, y), _LETTERING, 0.45, anchor="lm")
+    start = right - _SCALE_BAR_M
+    for metre in range(_SCALE_BAR_M):
+        bar = shapely.box(start + metre, y - 0.06, start + metre + 1, y + 0.06)
+        sheet.draw(bar, _DETAIL, "white" if metre % 2 else _DETAIL)
+    sheet.write(f"{_SCALE_BAR_M} m", (start - 0.25, y), _LETTERING, 0.28, anchor="rm")
