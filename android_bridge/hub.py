@@ -1,0 +1,106 @@
+"""The desktop's end of the link to phones, on a thread of its own."""
+
+import logging
+import secrets
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import Self, TypeVar
+
+from android_bridge.dispatcher import Dispatcher
+from android_bridge.events import Event, PhoneStatus
+from android_bridge.router import Router
+from android_bridge.timing import Timing
+from selfloc_core.survey.recording import Capture, Target
+from selfloc_core.survey.survey import Survey
+
+__all__ = ["Hub", "PhoneStatus"]
+
+_TURN_MS = 20  # the longest that a call waits for an idle hub
+
+_log = logging.getLogger(__name__)
+_Result = TypeVar("_Result")
+
+
+class Hub:
+    """Admits phones, runs captures and stores their scans. Any thread may call it, and so may `on_event`."""
+
+    def __init__(
+        self,
+        survey_path: Path,
+        on_event: Callable[[Event], None],
+        *,
+        port: int = 0,
+        token: str | None = None,
+        timing: Timing = Timing(),  # noqa: B008  (frozen)
+    ) -> None:
+        self.token = token or secrets.token_urlsafe()
+        self._on_event = on_event
+        self._closed = False
+        # Neither a socket nor a survey may be shared by threads, so all work queues up for a single one.
+        self._worker = ThreadPoolExecutor(max_workers=1, thread_name_prefix="hub")
+        try:
+            self._worker.submit(self._open, survey_path, port, timing).result()
+        except BaseException:
+            self._worker.shutdown()
+            raise
+        self._worker.submit(self._take_turn)
+
+    def start_capture(self, target: Target, scans: int) -> Capture:
+        """Has every connected phone record `scans` scans. A `CaptureEnded` follows, unless the hub is closed first."""
+        return self._call(lambda: self._dispatcher.start_capture(target, scans))
+
+    def cancel_capture(self) -> None:
+        """Stops the capture, if one is running. The scans taken so far are kept."""
+        self._call(lambda: self._dispatcher.end_capture(cancelled=True))
+
+    def set_live(self, on: bool) -> None:
+        """While live, every scan is delivered as a `LiveScan`, and phones scan between captures too."""
+        self._call(lambda: self._dispatcher.set_live(on))
+
+    def phones(self) -> list[PhoneStatus]:
+        return list(self._dispatcher.phones)
+
+    def close(self) -> None:
+        """Tells the phones to stop. No event follows."""
+        if not self._closed:
+            self._call(self._shut)
+            self._worker.shutdown(wait=threading.current_thread() is not self._thread)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _call(self, work: Callable[[], _Result]) -> _Result:
+        return work() if threading.current_thread() is self._thread else self._worker.submit(work).result()
+
+    def _open(self, survey_path: Path, port: int, timing: Timing) -> None:
+        self._thread = threading.current_thread()
+        with ExitStack() as resources:
+            survey = resources.enter_context(Survey(survey_path))
+            router = resources.enter_context(closing(Router(port)))
+            self.endpoint = router.endpoint
+            self._dispatcher = Dispatcher(survey, router, self.token, timing)
+            self._resources = resources.pop_all()
+
+    def _shut(self) -> None:
+        self._closed = True
+        with self._resources:
+            self.cancel_capture()
+            self.set_live(False)
+
+    def _take_turn(self) -> None:
+        if self._closed:
+            return
+        try:
+            self._dispatcher.serve(_TURN_MS)
+            while self._dispatcher.events and not self._closed:
+                self._on_event(self._dispatcher.events.popleft())
+        except Exception:
+            _log.exception("The hub goes on after an unexpected error")
+        with suppress(RuntimeError):  # the worker, or Python itself, is shutting down
+            self._worker.submit(self._take_turn)

@@ -1,0 +1,128 @@
+"""The messages between phones and the hub: one JSON object per ZeroMQ frame, as docs/protocol.md describes."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+
+from selfloc_core.scans.readings import Scan
+from selfloc_core.survey.recording import Target
+
+VERSION = 1
+MOST_MESSAGE_BYTES = 256 * 1024
+MOST_SCANS = 2**31 - 1
+
+Name = Annotated[str, Meta(min_length=1, max_length=100)]
+Number = Annotated[int, Meta(ge=0, le=MOST_SCANS)]
+Seconds = Annotated[float, Meta(ge=-1e12, le=1e12)]
+
+
+class ProtocolError(Exception):
+    """A message that is refused. The text completes "Refused a phone: ..."."""
+
+
+class RecordingKey(Struct, frozen=True):
+    survey: Name
+    id: Number
+    begun_s: Seconds  # copies of a survey file share its uuid, and then hand out the same ids
+
+
+class Assignment(Struct, frozen=True):
+    """One phone's share of a capture."""
+
+    capture_id: int
+    recording: RecordingKey
+    target: Target
+    scans: int
+    start_s: float
+    deadline_s: float
+
+
+class _Message(Struct, frozen=True, tag=str.lower):
+    pass
+
+
+class Hello(_Message, frozen=True):
+    protocol: int
+    token: str
+    phone_id: Name
+    boot_id: Name
+    name: Name
+    simulated: bool = False
+
+
+class Pong(_Message, frozen=True):
+    sent_s: Seconds
+    phone_clock_s: Seconds
+
+
+class _WithScan(_Message, frozen=True):
+    scan: Scan
+
+    def __post_init__(self) -> None:
+        if self.scan.time_s is None:
+            raise ValueError("a scan needs a time")
+        if not all(reading.ap and abs(reading.status) < 2**15 for reading in self.scan.readings):
+            raise ValueError("a reading needs an AP, and a status of 16 bits")
+
+
+class Recorded(_WithScan, frozen=True):
+    recording: RecordingKey
+    sequence: Number
+
+
+class Live(_WithScan, frozen=True):
+    pass
+
+
+class Declined(_Message, frozen=True):
+    recording: RecordingKey
+    reason: Annotated[str, Meta(max_length=500)]
+
+
+class Ping(_Message, frozen=True):
+    sent_s: float
+
+
+class Orders(_Message, frozen=True):
+    """All that a phone should be doing. Each replaces the last, so one that is lost needs no repair."""
+
+    survey: str
+    boot_id: str
+    clock_offset_s: float  # the hub's clock minus the phone's
+    live: bool
+    capture: Assignment | None
+
+
+class Ack(_Message, frozen=True):
+    recording: RecordingKey
+    sequence: int
+
+
+class Refused(_Message, frozen=True):
+    reason: str
+
+
+FromPhone = Hello | Pong | Recorded | Live | Declined
+FromHub = Ping | Orders | Ack | Refused
+
+
+class _Versioned(Struct):
+    """What every version's hello has in common."""
+
+    protocol: int = VERSION
+
+
+encode = msgspec.json.Encoder(enc_hook=float).encode
+decode_from_hub: Callable[[bytes], FromHub] = msgspec.json.Decoder(FromHub).decode
+_decode_from_phone: Callable[[bytes], FromPhone] = msgspec.json.Decoder(FromPhone).decode
+
+
+def decode_from_phone(frame: bytes) -> FromPhone:
+    try:
+        if msgspec.json.decode(frame, type=_Versioned).protocol != VERSION:
+            raise ProtocolError(f"it does not speak protocol {VERSION}, so install the collector of this release.")
+        return _decode_from_phone(frame)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise ProtocolError("it sent a malformed message, so install the collector of this release.") from error

@@ -1,0 +1,1 @@
+"""Phones in software, which speak the protocol over real sockets."""

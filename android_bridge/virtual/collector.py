@@ -1,0 +1,73 @@
+"""A phone's side of the protocol, with no socket and no clock of its own."""
+
+import math
+import uuid
+from collections.abc import Iterator
+from dataclasses import replace
+
+from android_bridge import protocol
+from android_bridge.virtual.journal import Journal
+from android_bridge.virtual.radio import Radio, Rounds
+from selfloc_core.errors import InputError
+from selfloc_core.scans.readings import Scan
+
+HELLO_AFTER_S = 1.5  # of silence from the hub
+
+
+class Collector:
+    """One boot of a phone. `clock_s` is always the phone's own clock, and `now_s` the hub's."""
+
+    def __init__(self, phone_id: str, name: str, token: str, radio: Radio, journal: Journal, period_s: float) -> None:
+        self._hello = protocol.Hello(protocol.VERSION, token, phone_id, str(uuid.uuid4()), name, radio.simulated)
+        self._radio, self._journal, self._period_s = radio, journal, period_s
+        self._orders: protocol.Orders | None = None
+        self._recording: protocol.RecordingKey | None = None
+        self._capturing: Rounds | None = None
+        self._roaming = radio.roam()
+        self._heard_s = self._greeted_s = self._scanned_s = -math.inf
+
+    def receive(self, message: protocol.FromHub, clock_s: float) -> Iterator[protocol.FromPhone]:
+        """Yields the replies."""
+        match message:
+            case protocol.Ping(sent_s):
+                self._heard_s = clock_s
+                yield protocol.Pong(sent_s, clock_s)
+            case protocol.Orders(boot_id=self._hello.boot_id):
+                self._orders = message
+                if message.capture and message.capture.recording != self._recording:
+                    yield from self._prepare(message.capture)
+            case protocol.Ack():
+                self._journal.acknowledge(message)
+
+    def work(self, clock_s: float) -> Iterator[protocol.FromPhone]:
+        """Does what is due, and yields what is to be sent."""
+        linked = clock_s - self._heard_s < HELLO_AFTER_S
+        if not linked and clock_s - self._greeted_s >= HELLO_AFTER_S:
+            self._greeted_s = clock_s
+            yield self._hello
+        if (orders := self._orders) is None:
+            return
+        now_s, capture = clock_s + orders.clock_offset_s, orders.capture
+        if capture and self._capturing and self._journal.taken[capture.recording] < capture.scans:
+            if capture.start_s <= now_s < capture.deadline_s and (scan := self._scan(self._capturing, clock_s, now_s)):
+                self._journal.add(capture.recording, scan)
+        elif orders.live and linked and not capture and (scan := self._scan(self._roaming, clock_s, now_s)):
+            yield protocol.Live(scan)
+        if linked:
+            yield from self._journal.take_due(orders.survey, clock_s)
+
+    def _prepare(self, capture: protocol.Assignment) -> Iterator[protocol.Declined]:
+        self._recording = capture.recording
+        self._scanned_s = -math.inf  # so that every phone's first scan is at the agreed instant
+        try:
+            self._capturing = self._radio.capture(capture.target)
+        except InputError as error:
+            self._capturing = None
+            yield protocol.Declined(capture.recording, str(error))
+
+    def _scan(self, rounds: Rounds, clock_s: float, now_s: float) -> Scan | None:
+        if clock_s - self._scanned_s < self._period_s:
+            return None
+        self._scanned_s = clock_s
+        scan = next(rounds)
+        return scan and replace(scan, time_s=now_s)

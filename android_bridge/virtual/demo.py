@@ -1,0 +1,47 @@
+"""Virtual phones on a simulated site."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from android_bridge.virtual.phone import VirtualPhone, running
+from android_bridge.virtual.radio import Rounds
+from selfloc_core.simulation.office import OFFICE
+from selfloc_core.simulation.routes import WALKING_M_PER_S, Routes
+from selfloc_core.simulation.scanner import HANDSETS, Handset, Scanner
+from selfloc_core.simulation.site import Site
+from selfloc_core.survey.recording import Target
+
+
+class SimulatedRadio:
+    """Stands where a capture asks, and otherwise walks on from there."""
+
+    simulated = True
+
+    def __init__(self, site: Site, handset: Handset, step_m: float, rng: np.random.Generator) -> None:
+        self._scanner = Scanner(site, handset, rng)
+        self._routes, self._step_m, self._rng = Routes(site), step_m, rng
+        self._walk = self._routes.wander(self._routes.anywhere(rng), step_m, rng)
+
+    def capture(self, target: Target) -> Rounds:
+        if target.xy_m is None:
+            return self.roam()
+        self._walk = self._routes.wander(target.xy_m, self._step_m, self._rng)
+        return self._scanner.stand(target.xy_m)
+
+    def roam(self) -> Rounds:
+        while True:
+            yield from self._scanner.scan(np.array([next(self._walk)]))
+
+
+@contextmanager
+def demo_phones(endpoint: str, token: str, *, scans_per_s: float = 5.0, seed: int | None = None) -> Iterator[None]:
+    """Runs the three phones that took the demo survey, in the demo office."""
+    rngs = np.random.default_rng(seed).spawn(len(HANDSETS))
+    phones = [
+        VirtualPhone(handset.id, handset.name, SimulatedRadio(OFFICE, handset, WALKING_M_PER_S / scans_per_s, rng))
+        for handset, rng in zip(HANDSETS, rngs, strict=True)
+    ]
+    with running(phones, endpoint, token, scans_per_s):
+        yield

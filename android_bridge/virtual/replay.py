@@ -1,0 +1,71 @@
+"""Virtual phones that serve a recorded survey, as if they stood at its points."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import islice
+
+from android_bridge.virtual.phone import VirtualPhone, running
+from android_bridge.virtual.radio import Rounds
+from android_bridge.virtual.recorded import RecordedPoints
+from selfloc_core.errors import InputError
+from selfloc_core.scans.batch import Role, Scans
+from selfloc_core.survey.recording import Target
+
+_SCANS_PER_TOUR_STOP = 4
+
+
+@dataclass(frozen=True)
+class ReplayRadio:
+    training: RecordedPoints
+    test: RecordedPoints
+    everywhere: RecordedPoints
+    head_start: float  # from 0 to 1: how far into a point's scans, and into the points, this phone begins
+    simulated: bool
+    _served: Counter[tuple[RecordedPoints, int]] = field(default_factory=Counter)
+
+    def capture(self, target: Target) -> Rounds:
+        points = self.test if target.role == Role.TEST else self.training
+        return self._tour(points) if target.xy_m is None else self._stand(points, points.under(target))
+
+    def roam(self) -> Rounds:
+        return self._tour(self.everywhere)
+
+    def _tour(self, points: RecordedPoints) -> Rounds:
+        for point in points.tour(int(self.head_start * len(points))):
+            yield from islice(self._stand(points, point), _SCANS_PER_TOUR_STOP)
+
+    def _stand(self, points: RecordedPoints, point: int) -> Rounds:
+        """Takes up where the last visit left off, and starts over when the point's scans run out."""
+        scans = points.scans_at(point)
+        while True:
+            index = round(self.head_start * len(scans)) + self._served[points, point]
+            self._served[points, point] += 1
+            yield scans[index % len(scans)]
+
+
+def replay_radios(scans: Scans, count: int, *, simulated: bool = False) -> list[ReplayRadio]:
+    """Training and test scans stand in for each other only where the survey has just one of the two."""
+    labelled = scans.where(scans.labelled)
+    if not len(labelled):
+        raise InputError("There are no scans with a position to replay: give a survey that has labelled points.")
+    if count < 1:
+        raise InputError(f"A replay cannot have {count} phones: ask for one or more.")
+    training = test = everywhere = RecordedPoints(labelled, "recorded")
+    is_test = labelled.rows["role"] == Role.TEST
+    if is_test.any() and not is_test.all():
+        training = RecordedPoints(labelled.where(~is_test), "training")
+        test = RecordedPoints(labelled.where(is_test), "test")
+    return [ReplayRadio(training, test, everywhere, number / count, simulated) for number in range(count)]
+
+
+@contextmanager
+def replay_phones(
+    scans: Scans, endpoint: str, token: str, *, count: int = 3, scans_per_s: float = 5.0, simulated: bool = False
+) -> Iterator[None]:
+    """Runs phones that replay `scans`. Set `simulated` if those come from a simulated survey."""
+    radios = replay_radios(scans, count, simulated=simulated)
+    phones = [VirtualPhone(f"replay-{number}", f"Replay {number}", radio) for number, radio in enumerate(radios, 1)]
+    with running(phones, endpoint, token, scans_per_s):
+        yield
