@@ -40,7 +40,7 @@ _DOORS = (
 )
 
 _WINDOWS = (
-    *(((x - 1.3, 16), (x + 1.3, 16)) for x in (2, 6, 10, 14, 17.7, 20.3, 24, 28)),
+    *(((x - 1.3, 16), (x + 1.3, 16)) for x in (2, 6, 10, 14, 19, 24, 28)),
     *(((x - 1.3, 0), (x + 1.3, 0)) for x in (12, 16, 20, 24, 28)),
     *(((0, y - 1.3), (0, y + 1.3)) for y in (2, 6, 13)),
     *(((30, y - 1.3), (30, y + 1.3)) for y in (2, 13)),
@@ -84,9 +84,9 @@ OFFICE = Site(
         AccessPoint("AP2", (1.6, 1.8), range_offset_m=-0.4),
         AccessPoint("AP3", (10.4, 9.3), range_offset_m=0.6),
         AccessPoint("AP4", (14.0, 0.9)),
-        AccessPoint("AP5", (16.9, 15.2), range_offset_m=-0.2),
-        AccessPoint("AP6", (25.1, 6.1), range_offset_m=0.9),
-        AccessPoint("AP7", (29.2, 15.3), range_offset_m=0.2),
+        AccessPoint("AP5", (18.1, 15.3), range_offset_m=-0.2),
+        AccessPoint("AP6", (24.2, 6.1), range_offset_m=0.9),
+        AccessPoint("AP7", (28.2, 15.45), range_offset_m=0.2),
         AccessPoint("printer", (27.6, 4.5), ranging=False),
         AccessPoint("screen", (7.7, 13.3), ranging=False),
         AccessPoint("next-door", (19.0, -5.0), ranging=False),
@@ -104,7 +104,7 @@ OFFICE = Site(
         ("Corridor", (18, 9)),
         ("Reception", (3, 7.8)),
         ("WC", (8, 6.3)),
-        ("Stairs", (8.3, 3)),
+        ("Stairs", (8.3, 2.9)),
         ("Open office", (18, 6.2)),
         ("Print room", (27.7, 6)),
         ("Lab", (28.2, 2.3)),

@@ -50,8 +50,8 @@ class Routes:
             start_m = end_m
 
     def _between(self, start_m: Point, end_m: Point) -> Floats:
-        _, (start, end) = self._tree.query(np.array([start_m, end_m]))
-        _, towards_end = dijkstra(self._graph, directed=False, indices=end, return_predecessors=True)
+        start, end = (int(self._tree.query(xy_m)[1]) for xy_m in (start_m, end_m))
+        _, (towards_end,) = dijkstra(self._graph, directed=False, indices=[end], return_predecessors=True)
         nodes = [start]
         while towards_end[nodes[-1]] >= 0:
             nodes.append(towards_end[nodes[-1]])

@@ -21,7 +21,7 @@ class Sheet:
         self._image = Image.new("RGB", (width, height), "white")
         self._pen = ImageDraw.Draw(self._image)
 
-    def draw(self, shape: shapely.Geometry, ink: str, fill: str | None = None, line_m: float = 0.02) -> None:
+    def draw(self, shape: shapely.Geometry, ink: str, fill: str | None = None, line_m: float = 0.025) -> None:
         """Draws lines, and polygons without their holes."""
         for part in shapely.get_parts(shape):
             closed = isinstance(part, shapely.Polygon)

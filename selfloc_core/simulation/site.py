@@ -1,6 +1,6 @@
 """The one description of a floor that its plan, its walkable area and its radio paths all come from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import shapely
@@ -59,7 +59,7 @@ class Site:
     windows_m: tuple[tuple[Point, Point], ...] = ()
     furniture: tuple[shapely.Geometry, ...] = ()  # in drawing order
     room_names: tuple[tuple[str, Point], ...] = ()
-    grid: Grid = Grid()  # noqa: RUF009  (frozen)
+    grid: Grid = field(default_factory=Grid)
     seed: int = 0  # fixes the pattern of reflections
 
     @cached_property
@@ -69,12 +69,12 @@ class Site:
         return [(wall.material, shapely.LineString(wall.corners_m) - gaps) for wall in self.walls]
 
     @cached_property
-    def area(self) -> shapely.Geometry:
+    def area(self) -> shapely.Polygon:
         """The largest part of the floor that is joined up by open doors."""
         solid = shapely.union_all([footprint(material, line) for material, line in self.barriers])
-        rooms: list[shapely.Geometry] = list(shapely.get_parts(self.outline - solid))
-        return max(rooms, key=lambda part: part.area)
+        parts: list[shapely.Polygon] = list(shapely.get_parts(self.outline - solid))
+        return max(parts, key=lambda part: part.area)
 
 
-def footprint(material: Material, centre_line: shapely.Geometry) -> shapely.Geometry:
+def footprint(material: Material, centre_line: shapely.Geometry) -> shapely.Polygon | shapely.MultiPolygon:
     return shapely.buffer(centre_line, material.thickness_m / 2, cap_style="flat", join_style="mitre")
