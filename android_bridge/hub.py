@@ -85,13 +85,13 @@ class Hub:
             router = resources.enter_context(closing(Router(port)))
             self.endpoint = router.endpoint
             self._dispatcher = Dispatcher(survey, router, self.token, timing)
+            resources.callback(self._dispatcher.set_live, False)
+            resources.callback(self._dispatcher.end_capture, cancelled=True)
             self._resources = resources.pop_all()
 
     def _shut(self) -> None:
         self._closed = True
-        with self._resources:
-            self.cancel_capture()
-            self.set_live(False)
+        self._resources.close()
 
     def _take_turn(self) -> None:
         if self._closed:

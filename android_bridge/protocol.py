@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Annotated
 
 import msgspec
+import numpy as np
 from msgspec import Meta, Struct
 
 from selfloc_core.scans.readings import Scan
@@ -114,7 +115,7 @@ class _Versioned(Struct):
     protocol: int = VERSION
 
 
-encode = msgspec.json.Encoder(enc_hook=float).encode
+encode = msgspec.json.Encoder(enc_hook=np.generic.item).encode
 decode_from_hub: Callable[[bytes], FromHub] = msgspec.json.Decoder(FromHub).decode
 _decode_from_phone: Callable[[bytes], FromPhone] = msgspec.json.Decoder(FromPhone).decode
 

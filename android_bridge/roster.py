@@ -28,6 +28,7 @@ class Roster:
     def __init__(self, token: str) -> None:
         self._token = token
         self._names: dict[str, str] = {}  # of phones that have left, too
+        self._ever_connected: set[str] = set()
         self.linked: dict[bytes, Phone] = {}  # by route
 
     def admit(self, route: bytes, hello: Hello, names_in_survey: Mapping[str, str]) -> Phone:
@@ -56,7 +57,8 @@ class Roster:
         return [phone for phone in self.linked.values() if phone.clock.settled]
 
     def statuses(self) -> list[PhoneStatus]:
-        """In order of name."""
+        """In order of name. A newcomer is listed once its clock is known."""
         connected = {phone.id for phone in self.connected()}
-        statuses = [PhoneStatus(phone_id, name, phone_id in connected) for phone_id, name in self._names.items()]
+        self._ever_connected |= connected
+        statuses = [PhoneStatus(key, self._names[key], key in connected) for key in self._ever_connected]
         return sorted(statuses, key=lambda status: status.name)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from android_bridge.virtual.phone import VirtualPhone, running
+from android_bridge.virtual.phone import VirtualPhone, running, scan_period_s
 from android_bridge.virtual.radio import Rounds
 from selfloc_core.simulation.office import OFFICE
 from selfloc_core.simulation.routes import WALKING_M_PER_S, Routes
@@ -38,9 +38,10 @@ class SimulatedRadio:
 @contextmanager
 def demo_phones(endpoint: str, token: str, *, scans_per_s: float = 5.0, seed: int | None = None) -> Iterator[None]:
     """Runs the three phones that took the demo survey, in the demo office."""
+    step_m = WALKING_M_PER_S * scan_period_s(scans_per_s)
     rngs = np.random.default_rng(seed).spawn(len(HANDSETS))
     phones = [
-        VirtualPhone(handset.id, handset.name, SimulatedRadio(OFFICE, handset, WALKING_M_PER_S / scans_per_s, rng))
+        VirtualPhone(handset.id, handset.name, SimulatedRadio(OFFICE, handset, step_m, rng))
         for handset, rng in zip(HANDSETS, rngs, strict=True)
     ]
     with running(phones, endpoint, token, scans_per_s):

@@ -29,12 +29,17 @@ class VirtualPhone:
     journal: Journal = field(default_factory=Journal)
 
 
-@contextmanager
-def running(phones: Sequence[VirtualPhone], endpoint: str, token: str, scans_per_s: float) -> Iterator[None]:
+def scan_period_s(scans_per_s: float) -> float:
+    """A phone takes at most one scan in each turn, whatever it is asked for."""
     if not scans_per_s > 0:
         raise InputError(f"A phone cannot take {scans_per_s} scans a second: give a positive rate.")
+    return max(1 / scans_per_s, _TURN_MS / 1000)
+
+
+@contextmanager
+def running(phones: Sequence[VirtualPhone], endpoint: str, token: str, scans_per_s: float) -> Iterator[None]:
     stop = threading.Event()
-    collectors = [Collector(p.id, p.name, token, p.radio, p.journal, 1 / scans_per_s) for p in phones]
+    collectors = [Collector(p.id, p.name, token, p.radio, p.journal, scan_period_s(scans_per_s)) for p in phones]
     threads = [
         threading.Thread(target=_run, args=(collector, endpoint, stop), name=phone.name, daemon=True)
         for phone, collector in zip(phones, collectors, strict=True)

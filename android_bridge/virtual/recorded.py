@@ -31,7 +31,8 @@ class RecordedPoints:
     def under(self, target: Target) -> int:
         """The point whose scans may fairly carry the target's label."""
         distances_m = np.linalg.norm(self._xy_m - target.xy_m, axis=1)
-        distances_m[(self._floors != target.floor) & (self._floors != "")] = np.inf
+        if target.floor:
+            distances_m[~np.isin(self._floors, (target.floor, ""))] = np.inf
         if not distances_m.min() <= REACH_M:
             raise InputError(f"The replayed survey has no {self._kind} scans at that spot: pick a {self._kind} point.")
         return int(distances_m.argmin())

@@ -1,0 +1,85 @@
+"""Ways to watch a hub, and to talk to it one message at a time."""
+
+import time
+
+import zmq
+
+from android_bridge import protocol
+from android_bridge.events import PhonesChanged
+from selfloc_core.scans.readings import Kind, Reading, Scan
+from selfloc_core.survey.recording import Target
+
+PATIENCE_S = 20
+TOKEN = "secret"
+POINT = Target("A1", "", (1.0, 15.0))
+WALK = Target("Walk", "", None)
+
+
+def scan(range_m=4.0):
+    return Scan(1.8e9, (Reading("ap", Kind.RANGE_MC, range_m=range_m, range_sd_m=0.3, rssi_dbm=-60.0),))
+
+
+def wait_until(condition):
+    deadline_s = time.monotonic() + PATIENCE_S
+    while not (result := condition()):
+        assert time.monotonic() < deadline_s, "waited in vain"
+        time.sleep(0.005)
+    return result
+
+
+class Events(list):
+    """An `on_event` that remembers."""
+
+    def __call__(self, event):
+        self.append(event)
+
+    def of(self, kind):
+        return [event for event in self if isinstance(event, kind)]
+
+    def wait_for(self, kind, count=1):
+        """Returns the `count`th event of the kind."""
+        wait_until(lambda: len(self.of(kind)) >= count)
+        return self.of(kind)[count - 1]
+
+    def wait_for_phones(self, count):
+        wait_until(lambda: any(sum(p.connected for p in last.phones) == count for last in self.of(PhonesChanged)[-1:]))
+
+
+class ScriptedPhone:
+    """Answers pings while it waits for a message, and otherwise does only what a test tells it to."""
+
+    def __init__(self, context, endpoint, phone_id, name):
+        self.hello = protocol.Hello(protocol.VERSION, TOKEN, phone_id, "boot", name)
+        self.socket = context.socket(zmq.DEALER)
+        self.socket.connect(endpoint)
+        self.received = []
+
+    def send(self, message):
+        self.socket.send(message if isinstance(message, bytes) else protocol.encode(message))
+
+    def expect(self, kind, accept=lambda message: True):
+        deadline_s = time.monotonic() + PATIENCE_S
+        while time.monotonic() < deadline_s and self.socket.poll(PATIENCE_S * 1000):
+            message = protocol.decode_from_hub(self.socket.recv())
+            self.received.append(message)
+            if isinstance(message, protocol.Ping):
+                self.send(protocol.Pong(message.sent_s, time.time() - 86_400))
+            if isinstance(message, kind) and accept(message):
+                return message
+        raise AssertionError(f"no {kind.__name__} came")
+
+    def join(self):
+        self.send(self.hello)
+        self.expect(protocol.Orders)
+        return self
+
+    def assignment(self):
+        return self.expect(protocol.Orders, lambda orders: orders.capture).capture
+
+    def deliver(self, recording, sequence, what=None):
+        self.send(protocol.Recorded(what or scan(), recording, sequence))
+        self.expect(protocol.Ack, lambda ack: ack == protocol.Ack(recording, sequence))
+
+    @property
+    def acks(self):
+        return [message for message in self.received if isinstance(message, protocol.Ack)]

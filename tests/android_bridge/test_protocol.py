@@ -1,0 +1,80 @@
+import json
+import re
+from pathlib import Path
+from typing import get_args
+
+import msgspec
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from android_bridge import protocol
+from android_bridge.timing import ClockOffset
+from selfloc_core.scans.readings import Kind, Reading, Scan
+from tests.android_bridge.rig import scan
+
+KEY = protocol.RecordingKey("survey", 1, 1.8e9)
+
+values = st.none() | st.floats(allow_nan=False, allow_infinity=False)
+readings = st.builds(Reading, st.text(min_size=1), st.sampled_from(Kind), st.integers(-9, 9), values, values, values)
+scans = st.builds(Scan, st.floats(0, 4e9), st.lists(readings, max_size=12).map(tuple), st.booleans())
+
+
+@given(scans, st.integers(0, protocol.MOST_SCANS))
+def test_a_scan_crosses_the_wire_unchanged(scan, sequence):
+    message = protocol.Recorded(scan, KEY, sequence)
+    assert protocol.decode_from_phone(protocol.encode(message)) == message
+
+
+def test_the_docs_show_every_message_just_as_it_is_sent():
+    page = (Path(__file__).parents[2] / "docs" / "protocol.md").read_text(encoding="utf-8")
+    examples = re.findall(r"```json\n(.*?)```", page, re.DOTALL)
+    messages = [msgspec.json.decode(example, type=protocol.FromPhone | protocol.FromHub) for example in examples]
+    assert {type(message) for message in messages} == {*get_args(protocol.FromPhone), *get_args(protocol.FromHub)}
+    assert [json.loads(protocol.encode(message)) for message in messages] == list(map(json.loads, examples))
+
+
+def test_numpy_numbers_are_sent_as_plain_ones():
+    plain, from_numpy = protocol.Recorded(scan(4.0), KEY, 3), protocol.Recorded(scan(np.float64(4)), KEY, np.int64(3))
+    assert protocol.encode(from_numpy) == protocol.encode(plain)
+
+
+def test_unknown_fields_are_ignored():
+    frame = b'{"type": "pong", "sent_s": 1, "phone_clock_s": 2, "battery": 0.5}'
+    assert protocol.decode_from_phone(frame) == protocol.Pong(1, 2)
+
+
+def test_another_version_is_recognised_whatever_its_hello_holds():
+    with pytest.raises(protocol.ProtocolError, match="does not speak protocol 1"):
+        protocol.decode_from_phone(b'{"type": "hello", "protocol": 2, "token": {"new": "shape"}}')
+
+
+@pytest.mark.parametrize(
+    ("good", "bad"),
+    [
+        (b'"sequence":0', b'"sequence":-1'),
+        (b'"sequence":0', b'"sequence":99999999999999999999'),
+        (b'"status":0', b'"status":70000'),
+        (b'"kind":2', b'"kind":9'),
+        (b'"ap":"ap"', b'"ap":""'),
+        (b'"ap":"ap"', b'"ap":"\xff"'),
+        (b'"range_m":4.0', b'"range_m":1e999'),
+        (b'"time_s":1800000000.0', b'"time_s":null'),
+        (b'"recorded"', b'"orders"'),
+        pytest.param(b'"sequence":0', b'"deep":' + b"[" * 100_000, id="nested"),
+    ],
+)
+def test_what_a_survey_could_not_hold_is_malformed(good, bad):
+    frame = protocol.encode(protocol.Recorded(scan(), KEY, 0))
+    with pytest.raises(protocol.ProtocolError, match="malformed"):
+        protocol.decode_from_phone(frame.replace(good, bad))
+
+
+@given(st.floats(-1e9, 1e9), st.lists(st.tuples(st.floats(0, 2), st.floats(0, 2)), min_size=4, max_size=20))
+def test_a_clock_offset_is_within_half_of_the_quickest_round_trip(offset_s, delays_s):
+    clock = ClockOffset()
+    for sent_s, (there_s, back_s) in enumerate(delays_s):
+        clock.observe(sent_s, sent_s + there_s - offset_s, sent_s + there_s + back_s)
+    assert clock.settled
+    assert abs(clock.offset_s - offset_s) <= min(map(sum, delays_s)) / 2 + 1e-6
