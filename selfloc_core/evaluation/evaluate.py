@@ -6,6 +6,7 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
+from selfloc_core.evaluation.grouping import Grouping
 from selfloc_core.evaluation.statistics import Statistics
 from selfloc_core.model.model import Model
 from selfloc_core.scans.batch import Role, Scans
@@ -13,17 +14,12 @@ from selfloc_core.scans.places import place_numbers
 from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.survey import Survey
 from selfloc_core.training.material import recording_digests
+from selfloc_core.training.progress import Report, ignore
 
 
 class Basis(StrEnum):
     TEST = "test points"
     HELD_OUT = "points held out during training"
-
-
-class Grouping(StrEnum):
-    POINT = "point"
-    PHONE = "phone"
-    FLOOR = "floor"
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,19 +63,19 @@ class Evaluation:
         return spots.join(figures).reset_index(drop=True)
 
 
-def evaluate(model: Model, survey: Survey) -> Evaluation:
+def evaluate(model: Model, survey: Survey, report: Report = ignore) -> Evaluation:
     """On the survey's test recordings or, failing those, on the places that were held out during training."""
     test = load_scans(survey, (Role.TEST,))
     seen = np.isin(recording_digests(test, model.site.channels), model.seen_recordings)
     unseen = test.where(~seen)
     if unseen.labelled.any():
-        return Evaluation(Basis.TEST, score(model, unseen), int(seen.sum()))
+        return Evaluation(Basis.TEST, score(model, unseen, report), int(seen.sum()))
     return Evaluation(Basis.HELD_OUT, _held_out_scans(model), int(seen.sum()))
 
 
-def score(model: Model, scans: Scans) -> pd.DataFrame:
+def score(model: Model, scans: Scans, report: Report = ignore) -> pd.DataFrame:
     """Rows as in `Evaluation.scans`. Each fix draws on earlier scans of its recording, as it would live."""
-    fixes = model.locate_scans(scans).rename(columns={"x": "fix_x", "y": "fix_y", "floor": "fix_floor"})
+    fixes = model.locate_scans(scans, report).rename(columns={"x": "fix_x", "y": "fix_y", "floor": "fix_floor"})
     truth = scans.rows[["device", "floor", "x", "y"]].assign(place=place_numbers(scans))
     return truth.join(fixes)[scans.labelled].reset_index(drop=True)
 

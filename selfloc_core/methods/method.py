@@ -12,7 +12,7 @@ from selfloc_core.arrays import Floats, Ints
 from selfloc_core.model.site import Site
 from selfloc_core.model.stream import Stream
 from selfloc_core.training.dataset import Dataset
-from selfloc_core.training.progress import Run
+from selfloc_core.training.progress import Progress, Report, Run, ignore
 
 Count = Annotated[int, msgspec.Meta(ge=1, le=100_000)]
 Positive = Annotated[float, msgspec.Meta(gt=0, le=1e6)]
@@ -22,12 +22,6 @@ Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     window: Annotated[int, msgspec.Meta(ge=1, le=128)] = 8  # how many scans one fix may draw on
-
-
-class SmoothedSettings(Settings, frozen=True):
-    """For methods that take one signal vector: the median of the window."""
-
-    span_s: Weight = 1.0  # older scans are left out of the median, since the phone may be moving
 
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
@@ -49,17 +43,19 @@ class Method(ABC, Generic[SettingsT]):
 
     def refit(self, everything: Dataset, run: Run) -> None:
         """Takes in the places that the last `fit` held out."""
-        self.fit(everything, everything.where(np.zeros(len(everything), bool)), run)
+        self.fit(everything, everything.nothing(), run)
 
     @abstractmethod
     def estimate_batch(self, stream: Stream, rows: Ints) -> Floats:
         """(rows, target_size), each from that scan and earlier scans of its stretch."""
 
-    def estimate(self, stream: Stream, rows: Ints) -> Floats:
-        batches = [rows[start : start + self.batch_rows] for start in range(0, len(rows), self.batch_rows)]
-        return np.concatenate(
-            [np.empty((0, self.site.target_size)), *(self.estimate_batch(stream, b) for b in batches)]
-        )
+    def estimate(self, stream: Stream, rows: Ints, report: Report = ignore) -> Floats:
+        estimates = np.empty((len(rows), self.site.target_size))
+        for start in range(0, len(rows), self.batch_rows):
+            end = min(start + self.batch_rows, len(rows))
+            estimates[start:end] = self.estimate_batch(stream, rows[start:end])
+            report(Progress("Locating", end, len(rows)))
+        return estimates
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {name: getattr(self, name) for name in self.stored}

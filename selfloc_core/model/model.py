@@ -14,6 +14,7 @@ from selfloc_core.model.site import Site
 from selfloc_core.model.stream import Stream
 from selfloc_core.scans.batch import Scans
 from selfloc_core.tables.scan_table import from_table
+from selfloc_core.training.progress import Report, ignore
 
 if TYPE_CHECKING:
     from selfloc_core.model.tracker import Tracker
@@ -44,10 +45,10 @@ class Model:
             raise InputError(f"In the scan table, {error}") from None
         return self.locate_scans(table.scans).set_index(scans.index)
 
-    def locate_scans(self, scans: Scans) -> pd.DataFrame:
+    def locate_scans(self, scans: Scans, report: Report = ignore) -> pd.DataFrame:
         stream, order = Stream.of(scans, self.site)
         rows = np.flatnonzero(stream.audible)
-        xy_m, floor = place_on_site(self.site, self.method.estimate(stream, rows))
+        xy_m, floor = place_on_site(self.site, self.method.estimate(stream, rows, report))
         floors = pd.array([name or None for name in self.site.floors], "str")[floor]
         fixes = pd.DataFrame({"x": xy_m[:, 0], "y": xy_m[:, 1], "radius": self.radius_m, "floor": floors}, order[rows])
         return fixes.reindex(range(len(scans)))

@@ -43,6 +43,10 @@ class Site:
     def target_size(self) -> int:
         return 2 + len(self.floors)
 
+    def anchor(self, ap: str, floor: int) -> Anchor | None:
+        anchor = self.anchors.get(ap)
+        return anchor if anchor and anchor.floor == floor else None
+
     def targets(self, scans: Scans) -> Floats:
         """(n, target_size), NaN for unlabelled scans. An unknown floor weighs all floors alike."""
         on_floor = scans.rows["floor"].to_numpy()[:, None] == np.array(self.floors, object)

@@ -11,6 +11,7 @@ from selfloc_core.scans.batch import Scans
 
 GAP_S = 10.0  # a longer silence, or a clock that steps back, starts a new stretch
 HOLD_SCANS = 32  # how long a value stands in while its AP is not asked again
+MEDIAN_SPAN_S = 1.0  # older scans stay out of a median, since the phone may be moving
 LOST_SCANS = 8  # after this many scans with nothing heard there is no fix
 
 
@@ -54,12 +55,12 @@ class Stream:
         """(rows, length): the scans up to each row, oldest first. A young stretch repeats its first scan."""
         return rows[:, None] - np.minimum(np.arange(length)[::-1], self.age[rows, None])
 
-    def recent_median(self, rows: Ints, length: int, span_s: float) -> Floats:
-        """(rows, channels): the median of what the last scans heard, looking back no further than `span_s`."""
+    def recent_median(self, rows: Ints, length: int) -> Floats:
+        """(rows, channels): the median of what the last scans heard, for methods that take one vector."""
         length = min(length, int(self.age[rows].max(initial=0)) + 1)
         window = self.window_rows(rows, length)
         repeated = np.arange(length)[::-1] > self.age[rows, None]
-        stale = self.time_s[rows, None] - self.time_s[window] > span_s
+        stale = self.time_s[rows, None] - self.time_s[window] > MEDIAN_SPAN_S
         return median_heard(np.where((repeated | stale)[..., None], np.nan, self.signals[window]))
 
 

@@ -70,6 +70,12 @@ class Scans:
     def scan_of_reading(self) -> Ints:
         return np.repeat(np.arange(len(self)), self.counts)
 
+    @property
+    def heard_aps(self) -> Bools:
+        """Which of `aps` gave a range or an RSSI at least once."""
+        heard = ~(np.isnan(self.readings["range_m"]) & np.isnan(self.readings["rssi_dbm"]))
+        return np.bincount(self.readings["ap"][heard], minlength=len(self.aps)) > 0
+
     def where(self, keep: Any) -> Self:
         """The scans for which an (n,) mask is true."""
         keep = np.asarray(keep, bool)

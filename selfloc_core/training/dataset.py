@@ -31,17 +31,20 @@ class Dataset:
     def where(self, keep: Bools) -> Self:
         return type(self)(self.stream.where(keep), self.targets[keep], self.place[keep])
 
+    def nothing(self) -> Self:
+        return self.where(np.zeros(len(self), bool))
+
     @cached_property
     def audible_rows(self) -> Ints:
         return np.flatnonzero(self.stream.audible)
 
     @cached_property
     def labelled_rows(self) -> Ints:
-        return np.flatnonzero(self.stream.audible & (self.place >= 0))
+        return np.flatnonzero(self.stream.audible & ~np.isnan(self.targets[:, 0]))
 
     @cached_property
     def unlabelled_rows(self) -> Ints:
-        return np.flatnonzero(self.stream.audible & (self.place < 0))
+        return np.flatnonzero(self.stream.audible & np.isnan(self.targets[:, 0]))
 
     def fingerprints(self, spacing_m: float = 0.25) -> tuple[Floats, Floats]:
         """The median signals at each labelled spot, NaN if mostly unheard, and the spots' targets."""

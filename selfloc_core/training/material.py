@@ -36,10 +36,13 @@ class Material:
         areas = {floor.name: floor.area for floor in survey.floors() if floor.area is not None}
         return cls(load_scans(survey, (Role.TRAIN, Role.UNLABELLED)), areas, survey.pins(), survey.simulated)
 
-    def site(self, options: TrainingOptions) -> Site:
-        labelled = self.scans.rows[self.scans.labelled]
-        if labelled.empty:
+    def require_labels(self) -> None:
+        if not self.scans.labelled.any():
             raise InputError("The survey has no labelled training scans: capture some points, or import x and y.")
+
+    def site(self, options: TrainingOptions) -> Site:
+        self.require_labels()
+        labelled = self.scans.rows[self.scans.labelled]
         channels = self._channels(options)
         cleaner = Cleaner.fit(channels.measure(self.scans)[0], len(channels.rtt))
         floors = tuple(sorted(set(labelled["floor"]) - {""})) or ("",)

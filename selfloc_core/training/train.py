@@ -18,7 +18,7 @@ from selfloc_core.training.progress import Progress, Report, Run, ignore
 FOLDS = 6
 LEAST_PLACES = 3
 _COVERAGE = 0.9
-_MOST_ROWS_PER_FOLD = 2000
+_MOST_ROWS_PER_FOLD = 500
 
 
 def train(material: Material, options: TrainingOptions, report: Report = ignore) -> Model:

@@ -1,0 +1,7 @@
+from enum import StrEnum
+
+
+class Grouping(StrEnum):
+    POINT = "point"
+    PHONE = "phone"
+    FLOOR = "floor"
