@@ -1,0 +1,61 @@
+"""Trains a study's models on every core, and keeps each one so that no model is trained twice."""
+
+import hashlib
+import multiprocessing
+import os
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+import pandas as pd
+import shapely
+from threadpoolctl import threadpool_limits
+
+from selfloc_core.experiments.conditions import Recipe
+from selfloc_core.methods.registry import method_class
+from selfloc_core.model.file import model_to_bytes, write_model
+from selfloc_core.training.material import Material
+from selfloc_core.training.progress import Progress, Report
+from selfloc_core.training.train import train
+
+
+class ModelStore:
+    """A model's file is named for its data and its recipe, so studies share models and resume where they stopped."""
+
+    def __init__(self, folder: Path, material: Material) -> None:
+        self._folder = folder
+        self._material = material
+        self._data_digest = hashlib.sha256(material.scans.readings.tobytes())
+        self._data_digest.update(pd.util.hash_pandas_object(material.scans.rows).to_numpy().tobytes())
+        outlines = {floor: shapely.to_wkt(area) for floor, area in material.areas.items()}
+        self._data_digest.update(msgspec.json.encode([material.scans.aps, outlines, material.pins]))
+
+    def path(self, recipe: Recipe) -> Path:
+        digest = self._data_digest.copy()
+        every_setting = msgspec.to_builtins(recipe.options.method_settings())
+        digest.update(msgspec.json.encode(replace(recipe, options=replace(recipe.options, settings=every_setting))))
+        return self._folder / f"{recipe.options.method}-{digest.hexdigest()[:16]}.model"
+
+    def train_missing(self, recipes: Sequence[Recipe], workers: int | None, report: Report) -> None:
+        wanted = {self.path(recipe): recipe for recipe in recipes}
+        missing = {path: recipe for path, recipe in wanted.items() if not path.exists()}
+        self._folder.mkdir(parents=True, exist_ok=True)
+        done = len(wanted) - len(missing)
+        report(Progress("Training models", done, len(wanted)))
+        pool = ProcessPoolExecutor(workers or os.cpu_count(), multiprocessing.get_context("spawn"))
+        try:
+            jobs = [pool.submit(_train, self._material, recipe, path) for path, recipe in missing.items()]
+            for count, job in enumerate(as_completed(jobs), done + 1):
+                job.result()
+                report(Progress("Training models", count, len(wanted)))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _train(material: Material, recipe: Recipe, path: Path) -> None:
+    method_class(recipe.options.method)  # loads the method's libraries, so that the limit below reaches them
+    with threadpool_limits(1):
+        model = train(replace(material, scans=recipe.training_scans(material.scans)), recipe.options)
+    write_model(model_to_bytes(model), path)

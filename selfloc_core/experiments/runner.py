@@ -1,0 +1,98 @@
+"""Runs one study, and writes its table and its figure."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from selfloc_core.errors import InputError
+from selfloc_core.evaluation.evaluate import Basis, Evaluation, score
+from selfloc_core.experiments.catalogue import STUDIES, Preset
+from selfloc_core.experiments.conditions import Condition
+from selfloc_core.experiments.figure import draw_figure
+from selfloc_core.experiments.model_store import ModelStore
+from selfloc_core.experiments.studies import Designer
+from selfloc_core.model.file import read_model
+from selfloc_core.model.model import Model
+from selfloc_core.scans.batch import Role, Scans
+from selfloc_core.scans.places import place_numbers
+from selfloc_core.survey.loading import load_scans
+from selfloc_core.survey.survey import Survey
+from selfloc_core.tables.writing import write_table
+from selfloc_core.training.material import Material
+from selfloc_core.training.progress import Progress, Report, ignore
+
+_TEST_SHARE = 0.2
+_TIMED_SCANS = 200
+
+
+@dataclass(frozen=True)
+class Experiment:
+    study: str
+    folder: Path
+    preset: Preset = Preset.REDUCED
+    seeds: int = 3
+    workers: int | None = None  # None: one per core
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+
+def run_experiment(survey: Survey, experiment: Experiment, report: Report = ignore) -> pd.DataFrame:
+    """Returns the study's headline figure by series and value, as a mean and a deviation over the seeds."""
+    if experiment.study not in STUDIES:
+        raise InputError(f"There is no study {experiment.study!r}: choose one of {', '.join(STUDIES)}.")
+    study = STUDIES[experiment.study]
+    material, test = _split(survey)
+    designer = Designer(material.scans, test, experiment.preset, experiment.settings)
+    design: list[Condition] = list(getattr(designer, experiment.study)())
+    conditions = [condition.with_seed(seed) for seed in range(experiment.seeds) for condition in design]
+
+    store = ModelStore(experiment.folder / "models", material)
+    store.train_missing([condition.recipe for condition in conditions], experiment.workers, report)
+    rows = []
+    for condition in conditions:
+        rows.append(_measure(read_model(store.path(condition.recipe)), condition, material, test, study.timed))
+        report(Progress("Testing models", len(rows), len(conditions)))
+    results = pd.DataFrame(rows)
+    write_table(results, experiment.folder / f"{experiment.study}.csv")
+
+    measure = "fix_ms" if study.timed else "median_m"
+    note = f"{experiment.preset} preset, {experiment.seeds} seeds" + (", simulated site" if survey.simulated else "")
+    draw_figure(results, measure, study, note, experiment.folder / f"{experiment.study}.png")
+    by_condition = results.groupby(["series", "value"], sort=False)[measure]
+    return by_condition.agg(["mean", "std"]).set_axis([measure, "deviation"], axis=1).reset_index()
+
+
+def _split(survey: Survey) -> tuple[Material, Scans]:
+    """The survey's test recordings or, if it has none, a fixed fifth of its places."""
+    material, test = Material.of(survey), load_scans(survey, (Role.TEST,))
+    material.require_labels()
+    if test.labelled.any():
+        return material, test
+    place = place_numbers(material.scans)
+    places = np.random.default_rng(0).permutation(place.max() + 1)
+    hidden = np.isin(place, places[: max(1, round(_TEST_SHARE * len(places)))])
+    return replace(material, scans=material.scans.where(~hidden)), material.scans.where(hidden)
+
+
+def _measure(model: Model, condition: Condition, material: Material, test: Scans, timed: bool) -> dict[str, object]:
+    seed = condition.recipe.options.seed
+    scans = condition.probe.test_scans(test, seed)
+    places = place_numbers(condition.recipe.training_scans(material.scans))
+    row: dict[str, object] = {"series": condition.series, "value": condition.value, "seed": seed}
+    row |= {"labelled_places": places.max() + 1, "labelled_scans": np.sum(places >= 0)}
+    row |= Evaluation(Basis.TEST, score(model, scans)).overall.as_dict()
+    return row | {"fix_ms": _median_fix_ms(model, scans)} if timed else row
+
+
+def _median_fix_ms(model: Model, scans: Scans) -> float:
+    tracker, seconds = model.tracker(), []
+    for scan in islice(scans, _TIMED_SCANS):
+        started = time.perf_counter()
+        tracker.observe(scan)
+        seconds.append(time.perf_counter() - started)
+    return 1000 * float(np.median(seconds))
