@@ -1,21 +1,38 @@
+"""Writing files without ever destroying one."""
+
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from selfloc_core.errors import InputError
 
+_SQLITE_MAGIC = b"SQLite format 3\0"
 
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Gives a scratch file that becomes `path` on success, so that a failed write leaves the old file whole."""
+
+def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuses a place that a result cannot or must not go. Call it before slow work, too."""
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
     if path.is_dir():
         raise InputError(f"Cannot write {path}: it is a folder, so add a file name.")
+    if path.is_file():
+        with path.open("rb") as existing:
+            if existing.read(len(_SQLITE_MAGIC)) == _SQLITE_MAGIC:
+                raise InputError(f"Writing {path} would destroy the survey of that name: choose another.")
+        if any(path.samefile(source) for source in inputs):
+            raise InputError(f"Writing {path} would destroy this command's own input: choose another name.")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Gives a scratch file that becomes `path` on success, so that a failed write leaves the old file whole."""
+    check_output(path)
     scratch = path.with_name(f".{os.getpid()}.{path.name}")
     try:
         yield scratch
         scratch.replace(path)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {str(error.strerror or error).lower()}.") from error
     finally:
         scratch.unlink(missing_ok=True)

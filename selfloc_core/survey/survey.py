@@ -1,6 +1,9 @@
 """A survey file, and what can be read from it."""
 
+import math
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -12,6 +15,7 @@ import shapely
 from floorplans.frame import Frame
 from floorplans.grid import Grid
 from floorplans.plan import Plan
+from selfloc_core.errors import InputError
 from selfloc_core.survey.database import Database, create_database
 
 
@@ -29,6 +33,10 @@ class Pin:
     floor: str
     xy_m: tuple[float, float]
     height_m: float | None = None
+
+    def __post_init__(self) -> None:
+        if not all(map(math.isfinite, (*self.xy_m, self.height_m or 0))):
+            raise InputError("An access point's position and height must be finite numbers of metres.")
 
 
 _RECORDING_COLUMNS = {
@@ -106,6 +114,9 @@ class Survey:
         file_name, data, frame = rows[0]
         return Plan(file_name, data, frame and msgspec.json.decode(frame, type=Frame))
 
+    def access_points(self) -> list[str]:
+        return [name for (name,) in self.database.execute("SELECT name FROM access_points ORDER BY id")]
+
     def pins(self) -> dict[str, Pin]:
         rows = self.database.execute(
             "SELECT a.name, f.name, x, y, height_m FROM access_points a JOIN floors f ON f.id = floor_id"
@@ -132,3 +143,19 @@ class Survey:
 
     def latest_model_file(self) -> bytes | None:
         return self.database.value("SELECT file FROM models ORDER BY id DESC LIMIT 1")
+
+
+@contextmanager
+def open_or_create(path: Path) -> Iterator[Survey]:
+    """A survey made here is removed again if the work on it fails."""
+    new = not path.exists()
+    if new and path.suffix != ".survey":
+        raise InputError(f"Cannot create the survey {path}: its name must end in .survey.")
+    survey = Survey.create(path) if new else Survey(path)
+    try:
+        with survey:
+            yield survey
+    except BaseException:
+        if new:
+            path.unlink()
+        raise

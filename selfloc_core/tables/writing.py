@@ -22,5 +22,5 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
         if path.suffix.lower() == ".parquet":
             table.to_parquet(scratch, index=False)
         else:
-            texts = {name: shielded(table[name]) for name in table.select_dtypes("str").columns}
+            texts = {name: shielded(table[name]) for name in table.columns if table[name].dtype == "str"}
             table.assign(**texts).to_csv(scratch, index=False, header=list(shielded(table.columns.to_series())))

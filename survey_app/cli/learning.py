@@ -1,0 +1,132 @@
+"""Commands that train, use and measure models."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from selfloc_core.errors import InputError
+from selfloc_core.evaluation.grouping import Grouping
+from selfloc_core.experiments.catalogue import STUDIES, Preset
+from selfloc_core.files import check_output
+from selfloc_core.methods.registry import DEFAULT_METHOD, METHODS, Signals
+from selfloc_core.training.progress import Progress
+from survey_app.cli.arguments import Assignments, SettingsFile, SurveyPath
+from survey_app.cli.console import progress_bars, show_table
+
+if TYPE_CHECKING:
+    from selfloc_core.evaluation.evaluate import Evaluation
+
+_MOST_SEED = 2**32 - 1
+
+
+def train(
+    survey_path: SurveyPath,
+    method: Annotated[str, Option(metavar="NAME", help=f"One of {', '.join(METHODS)}.")] = DEFAULT_METHOD,
+    seed: Annotated[int, Option(metavar="N", min=0, max=_MOST_SEED, help="A seed repeats a run on the CPU.")] = 0,
+    signals: Annotated[Signals, Option(help="What the model listens to.")] = Signals.BOTH,
+    settings: SettingsFile = None,
+    assignments: Assignments = None,
+    out: Annotated[Path | None, Option(metavar="MODEL", help="Also write the model to this file.")] = None,
+) -> None:
+    """Train a model, and keep it in the survey."""
+    from selfloc_core.evaluation.evaluate import evaluate
+    from selfloc_core.model.file import model_to_bytes, write_model
+    from selfloc_core.survey.survey import Survey
+    from selfloc_core.training.material import Material
+    from selfloc_core.training.options import TrainingOptions, read_settings
+    from selfloc_core.training.train import train
+
+    options = TrainingOptions(method, seed, signals, read_settings(settings, assignments or ()))
+    with Survey(survey_path) as survey:
+        if out:
+            check_output(out)
+        with progress_bars() as report:
+            model = train(Material.of(survey), options, report)
+        model_file = model_to_bytes(model)
+        if out:
+            write_model(model_file, out)
+        survey.add_model(model_file)
+        print(f"Trained {method}. The model is in {survey_path}" + (f" and in {out}." if out else "."))
+        _show(evaluate(model, survey), simulated=survey.simulated)
+
+
+def predict(
+    model_path: Annotated[Path, Argument(metavar="MODEL", help="A .model file.")],
+    table: Annotated[Path, Argument(metavar="TABLE", help="A scan table; it needs no positions.")],
+    out: Annotated[Path, Option(metavar="FIXES.csv", help="Gets x, y, radius and floor for every row.")],
+) -> None:
+    """Locate every scan of a table."""
+    from selfloc_core.model.file import read_model
+    from selfloc_core.tables.reading import read_table
+    from selfloc_core.tables.writing import check_table_name, write_table
+
+    check_table_name(out)
+    check_output(out, inputs=(model_path, table))
+    with progress_bars() as report:
+        report(Progress("Reading", 0, 1))
+        model, scans = read_model(model_path), read_table(table).scans
+        report(Progress("Reading", 1, 1))
+        fixes = model.locate_scans(scans, report)
+    write_table(fixes, out)
+    print(f"Located {fixes['x'].count():,} of {len(fixes):,} scans. The fixes are in {out}.")
+
+
+def evaluate(
+    survey_path: SurveyPath,
+    model_path: Annotated[
+        Path | None, Argument(metavar="[MODEL]", help="A .model file; by default, the survey's latest model.")
+    ] = None,
+    by: Annotated[list[Grouping] | None, Option(help="Add a table with a row for each of these.")] = None,
+) -> None:
+    """Measure a model's error on the survey's test points."""
+    from selfloc_core.evaluation.evaluate import evaluate
+    from selfloc_core.model.file import model_from_bytes, read_model
+    from selfloc_core.survey.survey import Survey
+
+    with Survey(survey_path) as survey, progress_bars() as report:
+        if model_path:
+            model = read_model(model_path)
+        elif model_file := survey.latest_model_file():
+            model = model_from_bytes(model_file)
+        else:
+            raise InputError(f"{survey_path} has no model yet: run `selfloc train` first.")
+        evaluation, simulated = evaluate(model, survey, report), survey.simulated
+    _show(evaluation, simulated=simulated or model.provenance.simulated)
+    for grouping in by or ():
+        print()
+        show_table(evaluation.by(grouping))
+
+
+def experiment(
+    survey_path: SurveyPath,
+    name: Annotated[str, Argument(metavar="NAME", help=f"One of {', '.join(STUDIES)}.")],
+    out: Annotated[Path, Option(metavar="FOLDER", help="Gets the table, the figure and models.")] = Path("experiments"),
+    preset: Annotated[Preset, Option(help="The size of SelfLoc's network and of its training.")] = Preset.REDUCED,
+    seeds: Annotated[int, Option(metavar="N", min=1, max=1000, help="Runs of each condition.")] = 3,
+    workers: Annotated[int | None, Option(metavar="N", min=1, help="By default, one per core.")] = None,
+    settings: SettingsFile = None,
+    assignments: Assignments = None,
+) -> None:
+    """Run one of the SelfLoc paper's studies. Run it again to resume."""
+    from selfloc_core.experiments.runner import Experiment, run_experiment
+    from selfloc_core.survey.survey import Survey
+    from selfloc_core.training.options import read_settings
+
+    wanted = Experiment(name, out, preset, seeds, workers, read_settings(settings, assignments or ()))
+    with Survey(survey_path) as survey, progress_bars() as report:
+        summary = run_experiment(survey, wanted, report)
+    show_table(summary)
+    print(f"Wrote {out / name}.csv and {out / name}.png.")
+
+
+def _show(evaluation: "Evaluation", *, simulated: bool) -> None:
+    import pandas as pd
+
+    print(f"Error on {evaluation.points:,} {evaluation.basis}" + (" of a simulated site:" if simulated else ":"))
+    show_table(pd.DataFrame([evaluation.overall.as_dict()]))
+    print(f"The 90 % radius holds the true position for {100 * evaluation.covered:.0f} % of fixes.")
+    if evaluation.right_floor is not None:
+        print(f"The floor is right for {100 * evaluation.right_floor:.1f} % of fixes.")
+    if evaluation.seen_in_training:
+        print(f"Left out {evaluation.seen_in_training:,} test scans that this model was trained on.")

@@ -1,0 +1,44 @@
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import typer
+
+from selfloc_core.errors import USER_ERRORS, describe
+from survey_app.cli import data, learning, windows
+from survey_app.cli.console import complain
+
+COMMANDS: dict[str, Callable[..., None]] = {
+    "open": windows.open_window,
+    "demo": windows.demo,
+    "replay": windows.replay,
+    "import": data.import_,
+    "plan": data.plan,
+    "pin": data.pin,
+    "export": data.export,
+    "train": learning.train,
+    "predict": learning.predict,
+    "evaluate": learning.evaluate,
+    "experiment": learning.experiment,
+}
+
+app = typer.Typer(
+    help="Survey a site with Wi-Fi RTT and RSSI, and train a model that locates phones on it. "
+    "`selfloc` alone, or `selfloc SURVEY`, opens the window.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for name, command in COMMANDS.items():
+    app.command(name)(command)
+
+
+def main() -> None:
+    words = sys.argv[1:]
+    if not words or (words[0] not in COMMANDS and (Path(words[0]).suffix or Path(words[0]).is_file())):
+        words = ["open", *words]
+    try:
+        app(words, prog_name="selfloc")
+    except USER_ERRORS as error:
+        complain(describe(error))
+        sys.exit(1)
