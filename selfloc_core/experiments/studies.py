@@ -73,6 +73,7 @@ class Designer:
             "up to 300 epochs": {"pretraining_epochs": 300},
             "temperature 0.5": {"temperature": 0.5},
             "strength 0.2": {"strength": 0.2},
+            "frozen encoder": {"freeze_encoder": True},
         }
         for share, by in ((0.1, Unit.POINTS), (0.01, Unit.SCANS)):
             for name, settings in variants.items():

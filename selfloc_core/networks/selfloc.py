@@ -34,6 +34,7 @@ class SelfLocSettings(LoopSettings, frozen=True):
     without: tuple[augmentations.Name, ...] = ()  # augmentations left out
     horizon: Count = 4  # K
     pretraining_epochs: Annotated[int, msgspec.Meta(ge=0)] = 1000
+    freeze_encoder: bool = False  # after pretraining
     temporal_weight: Weight = 1.0  # λ1 of Eq. 23
     contextual_weight: Weight = 0.7  # λ2 of Eq. 23
     pseudo_label_share: Share = 0.5  # the surest part of the unlabelled scans
@@ -127,6 +128,7 @@ class SelfLoc(Supervised):
         examples = self.examples_per_epoch(data.audible_rows)
         phase = Phase("Pretraining", lambda: loss_on(data), examples, s.pretraining_epochs, held_out_loss, False)
         optimize(self.network, phase, s, run.report)
+        self.network.encoder.requires_grad_(not s.freeze_encoder)
 
     def contrastive_loss(self, windows: Tensor) -> Tensor:
         """Eq. 23, with t drawn once per batch."""
