@@ -1,0 +1,1 @@
+"""Where a surveyor has stood, and where to stand next."""
