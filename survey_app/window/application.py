@@ -1,0 +1,68 @@
+"""Runs the window."""
+
+import gc
+import signal
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from pyqtgraph.util.garbage_collector import GarbageCollector
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+
+from selfloc_core.survey.recording import Target
+from survey_app.window.look.theme import apply_theme
+from survey_app.window.main_window import MainWindow
+from survey_app.window.session.link import Phones
+
+_WAKE_MS = 200
+
+
+def run_window(survey_path: Path | None, phones: Phones | None = None, suggested: Sequence[Target] = ()) -> int:
+    """Returns the exit status once the window is closed. Raises one of `USER_ERRORS` if the survey will not open.
+
+    `phones` and the `suggested` points belong to that survey alone, and end when the user opens another.
+    """
+    application = QApplication.instance()
+    if not isinstance(application, QApplication):
+        application = QApplication(["selfloc"])
+    apply_theme(application)
+    window = MainWindow()
+    with garbage_collected_here(), _closing_on_signals(window):
+        try:
+            if survey_path:
+                window.show_survey(survey_path, phones, suggested)
+            window.show()
+            return application.exec()
+        finally:
+            window.close()
+
+
+@contextmanager
+def garbage_collected_here() -> Iterator[None]:
+    """Python collects cycles on whichever thread happens to allocate, and Qt's objects must die on their own."""
+    collector = GarbageCollector()
+    try:
+        yield
+    finally:
+        collector.timer.stop()
+        gc.collect()
+        gc.enable()
+
+
+@contextmanager
+def _closing_on_signals(window: MainWindow) -> Iterator[None]:
+    def close_soon(*_: object) -> None:
+        QTimer.singleShot(0, window.close)
+
+    # Python runs a signal's handler only when it runs other code, which an idle event loop never asks it to.
+    waker = QTimer(interval=_WAKE_MS)
+    waker.timeout.connect(lambda: None)
+    waker.start()
+    handlers = {number: signal.signal(number, close_soon) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        waker.stop()
+        for number, handler in handlers.items():
+            signal.signal(number, handler)

@@ -1,0 +1,75 @@
+"""Questions to the user. Each returns at once and calls back with the answer, so no event loop is nested."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QDoubleSpinBox, QFileDialog, QFormLayout, QWidget
+
+from survey_app.window.look.widgets import label
+
+_LONGEST_M = 100_000
+
+
+def ask_files_to_open(
+    parent: QWidget, title: str, kind: str, then: Callable[[list[Path]], object], *, several: bool = False
+) -> None:
+    dialog = QFileDialog(parent, title, filter=f"{kind};;All files (*)")
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFiles if several else QFileDialog.FileMode.ExistingFile)
+    _ask(dialog, lambda: then([Path(name) for name in dialog.selectedFiles()]))
+
+
+def ask_file_to_save(
+    parent: QWidget,
+    title: str,
+    stem: str,
+    suffixes: Mapping[str, str],
+    then: Callable[[Path], object],
+    *,
+    may_replace: bool = True,
+) -> None:
+    """`suffixes` maps the name of each kind of file to its suffix, without the dot."""
+    by_filter = {f"{kind} (*.{suffix})": suffix for kind, suffix in suffixes.items()}
+    dialog = QFileDialog(parent, title)
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite, not may_replace)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setNameFilters(list(by_filter))
+    dialog.setDefaultSuffix(next(iter(suffixes.values())))
+    dialog.selectFile(f"{stem}.{dialog.defaultSuffix()}")
+    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(by_filter[chosen]))
+    _ask(dialog, lambda: then(Path(dialog.selectedFiles()[0])))
+
+
+def ask_lengths(
+    parent: QWidget, title: str, explanation: str, fields_m: Mapping[str, float | None], then: Callable[..., object]
+) -> None:
+    """Calls `then` with the metres of each field. One that starts as None must be filled in: a guess would stick."""
+    dialog = QDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.setMinimumWidth(400)
+    form = QFormLayout(dialog)
+    form.setContentsMargins(18, 16, 18, 16)
+    form.setSpacing(10)
+    form.addRow(label(explanation, wrap=True))
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+    boxes = [QDoubleSpinBox(suffix=" m", maximum=_LONGEST_M, value=start_m or 0) for start_m in fields_m.values()]
+
+    def allow_if_filled() -> None:
+        buttons.button(QDialogButtonBox.StandardButton.Ok).setEnabled(all(box.value() > 0 for box in boxes))
+
+    for caption, box in zip(fields_m, boxes, strict=True):
+        form.addRow(caption, box)
+        box.valueChanged.connect(allow_if_filled)
+    form.addRow(buttons)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    allow_if_filled()
+    boxes[0].setFocus()
+    boxes[0].selectAll()
+    _ask(dialog, lambda: then(*(box.value() for box in boxes)))
+
+
+def _ask(dialog: QDialog, on_accept: Callable[[], object]) -> None:
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.accepted.connect(on_accept)
+    dialog.open()

@@ -1,0 +1,53 @@
+"""The bar over the map."""
+
+from PySide6.QtWidgets import QFrame, QSizePolicy
+
+from survey_app.window.commands import Commands
+from survey_app.window.look.widgets import action_button, choice, label, progress_bar, row
+from survey_app.window.map.view import MapView
+from survey_app.window.session.session import Session
+
+
+class Header(QFrame):
+    def __init__(self, session: Session, commands: Commands, view: MapView) -> None:
+        super().__init__()
+        self._document, self._transfer, self._view = session.document, session.transfer, view
+        self.advice = label(kind="advice")
+        self.advice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.badge = label("Simulated site and phones", "badge")
+        self.floors = choice("The floor on the map")
+        self.floors.setMaximumWidth(200)
+        self._busy = progress_bar()
+        self._busy.setRange(0, 0)
+        self._busy.setFixedWidth(70)
+        tools = (commands.undo, commands.redo, commands.zoom_out, commands.zoom_in, commands.fit)
+        layout = row(
+            self.advice, self._busy, self.badge, self.floors, *(action_button(a, icon_only=True) for a in tools)
+        )
+        layout.setStretch(0, 1)
+        layout.setContentsMargins(14, 6, 10, 6)
+        self.setLayout(layout)
+        self.setProperty("kind", "header")
+        self.badge.setVisible(self._document.simulated)
+
+        self.floors.activated.connect(self._choose_floor)
+        self._document.changed.connect(self._list_floors)
+        self._document.worker.busy_changed.connect(self._show_busy)
+        self._transfer.worker.busy_changed.connect(self._show_busy)
+        self._list_floors()
+        self._show_busy()
+
+    def _choose_floor(self, index: int) -> None:
+        self._document.show_floor(self.floors.itemData(index))
+        self._view.fit()
+
+    def _list_floors(self) -> None:
+        floor_map = self._document.map
+        self.floors.clear()
+        for name in floor_map.floor_names:
+            self.floors.addItem(f"Floor {name}" if name.lstrip("-").isdigit() else name or "Unnamed floor", name)
+        self.floors.setCurrentIndex(self.floors.findData(floor_map.floor.name))
+        self.floors.setVisible(len(floor_map.floor_names) > 1)
+
+    def _show_busy(self) -> None:
+        self._busy.setVisible(self._document.worker.busy or self._transfer.worker.busy)

@@ -1,0 +1,1 @@
+"""Colours, the style sheet and the small widgets that all panels share."""

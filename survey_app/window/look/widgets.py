@@ -1,0 +1,124 @@
+"""Short ways to make the window's widgets. A `kind` picks a look from the style sheet."""
+
+import html
+from collections.abc import Callable, Iterable
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QLabel,
+    QLayout,
+    QProgressBar,
+    QPushButton,
+    QToolButton,
+    QWidget,
+)
+
+from survey_app.window.look.theme import icon
+
+STRETCH = None
+_MOST_OPTIONS_SHOWN = 20
+_Part = QWidget | QLayout | None
+
+
+def label(text: str = "", kind: str = "", *, wrap: bool = False) -> QLabel:
+    """Always plain text: Qt would otherwise render a phone or file name that looks like HTML."""
+    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made.setProperty("kind", kind)
+    return made
+
+
+def button(text: str, on_click: Callable[[], object], kind: str = "") -> QPushButton:
+    made = QPushButton(text)
+    made.setProperty("kind", kind)
+    made.clicked.connect(lambda: on_click())
+    return made
+
+
+def action(
+    parent: QObject,
+    text: str,
+    icon_name: str,
+    run: Callable[[], object],
+    shortcut: QKeySequence.StandardKey | str = "",
+    *,
+    short_text: str = "",
+) -> QAction:
+    """`short_text` is for a button, where the menu's text would be too long."""
+    made = QAction(icon(icon_name), text, parent)
+    made.setShortcut(QKeySequence(shortcut))
+    made.setIconText(short_text)
+    made.triggered.connect(lambda: run())
+    return made
+
+
+def action_button(for_action: QAction, *, icon_only: bool = False) -> QToolButton:
+    made = QToolButton()
+    made.setDefaultAction(for_action)
+    if icon_only:
+        made.setProperty("kind", "flat")
+    else:
+        made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    return made
+
+
+def choice(tooltip: str, options: Iterable[str] = ()) -> QComboBox:
+    made = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents, maxVisibleItems=_MOST_OPTIONS_SHOWN)
+    made.setToolTip(tooltip)
+    made.addItems(list(options))
+    return made
+
+
+def progress_bar() -> QProgressBar:
+    return QProgressBar(textVisible=False)
+
+
+def row(*parts: _Part, spacing: int = 6) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.LeftToRight, parts, spacing)
+
+
+def column(*parts: _Part, spacing: int = 6) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, parts, spacing)
+
+
+def frame(layout: QLayout, kind: str = "", margins: tuple[int, int] = (0, 0)) -> QFrame:
+    """`margins` are the horizontal and the vertical one."""
+    made = QFrame()
+    made.setProperty("kind", kind)
+    layout.setContentsMargins(*margins, *margins)
+    made.setLayout(layout)
+    return made
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    """Sets a property that the style sheet selects on, which Qt does not notice by itself."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+def plain_tooltip(text: str) -> str:
+    """A tooltip has no plain-text mode, so it is made rich text with nothing in it but escaped characters."""
+    return f"<nobr>{html.escape(text)}</nobr>"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _box(direction: QBoxLayout.Direction, parts: tuple[_Part, ...], spacing: int) -> QBoxLayout:
+    box = QBoxLayout(direction)
+    box.setSpacing(spacing)
+    box.setContentsMargins(0, 0, 0, 0)
+    for part in parts:
+        if part is STRETCH:
+            box.addStretch()
+        elif isinstance(part, QLayout):
+            box.addLayout(part)
+        else:
+            box.addWidget(part)
+    return box

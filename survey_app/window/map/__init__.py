@@ -1,0 +1,1 @@
+"""The map of a floor, layer by layer. Its coordinates are the survey's metres."""

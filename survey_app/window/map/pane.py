@@ -1,0 +1,115 @@
+"""The map with its legends, kept in step with the session."""
+
+import pyqtgraph as pg
+from PySide6.QtCore import QPoint, QRectF, Qt
+from PySide6.QtWidgets import QWidget
+
+from selfloc_core.planning.points import Point
+from selfloc_core.scans.batch import Role
+from survey_app.window.look.theme import COLOURS
+from survey_app.window.look.widgets import STRETCH, column, counted, frame, label, row
+from survey_app.window.map.ground_layer import GroundLayer
+from survey_app.window.map.legends import ErrorLegend, ScaleBar, StateLegend
+from survey_app.window.map.live_layer import LiveLayer
+from survey_app.window.map.point_menu import PointMenu
+from survey_app.window.map.points_layer import PointsLayer
+from survey_app.window.map.view import MapView
+from survey_app.window.session.session import Session
+
+
+class MapPane(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.view = MapView()
+        self.ground, self.points, self.live = GroundLayer(self.view), PointsLayer(self.view), LiveLayer(self.view)
+        self.tag = pg.TextItem(color=COLOURS.paper, fill=COLOURS.ink, anchor=(0.5, 1.1))
+        self.view.add(self.tag)
+        self.state_legend, self.error_legend, self.scale_bar = StateLegend(), ErrorLegend(), ScaleBar()
+        self.cursor_label = label(kind="note")
+        keys = column(
+            row(self.state_legend, STRETCH, self.cursor_label), row(self.error_legend, STRETCH, self.scale_bar)
+        )
+        self.setLayout(column(self.view, frame(keys, "footer", (14, 6)), spacing=0))
+
+        self.view.clicked.connect(self._capture_at)
+        self.view.menu_asked.connect(self._offer_menu)
+        self.view.hovered.connect(self._describe)
+        self.view.zoomed.connect(self._follow_zoom)
+        session.document.changed.connect(self._show_floor)
+        session.results.changed.connect(self._show_heatmap)
+        session.capturing.changed.connect(self._show_capture)
+        session.tracking.moved.connect(self._show_phones)
+        self._show_floor()
+
+    def _show_floor(self) -> None:
+        floor_map = self._session.document.map
+        self.ground.show_floor(floor_map)
+        self.points.show_points(floor_map.points)
+        self.state_legend.show_points(floor_map.points)
+        self.view.show_axes(not self.ground.plan_picture.isVisible())
+        self._show_heatmap()
+        self._show_capture()
+        self._show_phones()
+
+    def _show_heatmap(self) -> None:
+        heatmap, assessment = self._session.results.heatmap, self._session.results.assessment
+        self.ground.show_heatmap(heatmap)
+        self.points.set_quiet(heatmap is not None)
+        self.error_legend.setVisible(heatmap is not None)
+        if heatmap and assessment:
+            error = "Simulated mean error" if self._session.document.simulated else "Mean error"
+            self.error_legend.show_scale(f"{error} at {assessment.basis}", heatmap.top_m)
+        # A survey of walks alone has no points, and then the heatmap is all there is to look at.
+        left, bottom, right, top = self._session.document.map.bounds_m(heatmap.outline if heatmap else None)
+        self.view.set_extent(QRectF(left, bottom, right - left, top - bottom))
+
+    def _show_capture(self) -> None:
+        target = self._session.capturing.target
+        here = target and target.floor == self._session.document.map.floor.name
+        self.points.show_capture(target.xy_m if target and here else None)
+        self._describe(None)
+
+    def _show_phones(self) -> None:
+        fixes = self._session.tracking.fixes_on(self._session.document.map.floor.name)
+        self.live.show_fixes(fixes, [phone.name for phone in self._session.link.phones])
+
+    def _follow_zoom(self) -> None:
+        self.points.follow_zoom()
+        self.scale_bar.show_scale(self.view.pixels_per_m)
+
+    def _point_at(self, xy_m: tuple[float, float]) -> Point | None:
+        return self._session.document.map.points.at(xy_m, self._session.capturing.role)
+
+    def _capture_at(self, xy_m: tuple[float, float]) -> None:
+        if point := self._point_at(xy_m):
+            self._session.capturing.start(point)
+
+    def _offer_menu(self, xy_m: tuple[float, float], screen_position: QPoint) -> None:
+        if (point := self._point_at(xy_m)) and point.recording_ids:
+            PointMenu(point, self._session.document, self).popup(screen_position)
+
+    def _describe(self, xy_m: tuple[float, float] | None) -> None:
+        point = self._point_at(xy_m) if xy_m else None
+        self.points.highlight(point)
+        self.view.canvas.viewport().setCursor(
+            Qt.CursorShape.PointingHandCursor if point else Qt.CursorShape.ArrowCursor
+        )
+        self.tag.setVisible(point is not None)
+        if point:
+            self.tag.setText(_summary(point))
+            self.tag.setPos(point.xy_m[0], point.xy_m[1] + self._session.document.map.points.spacing_m / 2)
+        self.cursor_label.setText(self._reading_at(xy_m) if xy_m else "")
+
+    def _reading_at(self, xy_m: tuple[float, float]) -> str:
+        position = f"x {xy_m[0]:,.2f} m   y {xy_m[1]:,.2f} m"
+        heatmap = self._session.results.heatmap
+        error_m = heatmap.error_at(xy_m) if heatmap else None
+        return position if error_m is None else f"error about {error_m:.1f} m   {position}"
+
+
+def _summary(point: Point) -> str:
+    if not point.scans:
+        return f"{point.name} · {point.state}"
+    scans = counted(point.scans, "test scan" if point.role == Role.TEST else "training scan")
+    return f"{point.name} · {scans}" + ("" if point.enabled else f" · {point.state}")

@@ -1,0 +1,73 @@
+"""The reference grid and the other points."""
+
+from collections import defaultdict
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QGraphicsRectItem
+
+from selfloc_core.planning.points import Point, Points, State
+from survey_app.window.look.theme import COLOURS
+from survey_app.window.map.markers import MARKERS
+from survey_app.window.map.view import MapView
+
+_SHARE_OF_CELL = 0.42
+_SMALLEST_PX, _LARGEST_PX, _LARGEST_QUIET_PX = 3, 16, 9
+
+
+class PointsLayer:
+    """One scatter item per state stamps a single pixmap, which keeps thousands of cells quick."""
+
+    def __init__(self, view: MapView) -> None:
+        self._view = view
+        self._spacing_m = 1.0
+        self._largest_px = _LARGEST_PX
+        self._size_px = 0
+        self._positions_m: dict[State, list[tuple[float, float]]] = defaultdict(list)
+        self.scatters = {state: pg.ScatterPlotItem() for state in MARKERS}
+
+        tint = QColor(COLOURS.accent)
+        tint.setAlpha(36)
+        self._cell = QGraphicsRectItem(QRectF(-0.5, -0.5, 1, 1))
+        self._cell.setPen(pg.mkPen(COLOURS.accent))
+        self._cell.setBrush(tint)
+        self._cell.hide()
+        view.add(self._cell, *self.scatters.values())
+
+    def show_points(self, points: Points) -> None:
+        self._spacing_m = points.spacing_m
+        self._positions_m = defaultdict(list, {State.CAPTURING: self._positions_m[State.CAPTURING]})
+        for point in points:
+            self._positions_m[point.state].append(point.xy_m)
+        self._size_px = 0
+        self.follow_zoom()
+
+    def show_capture(self, xy_m: tuple[float, float] | None) -> None:
+        self._positions_m[State.CAPTURING] = [xy_m] if xy_m else []
+        self._draw(State.CAPTURING)
+
+    def set_quiet(self, quiet: bool) -> None:
+        """Small markers leave room for a heatmap."""
+        self._largest_px = _LARGEST_QUIET_PX if quiet else _LARGEST_PX
+        self.follow_zoom()
+
+    def highlight(self, point: Point | None) -> None:
+        self._cell.setVisible(point is not None)
+        if point:
+            self._cell.setPos(*point.xy_m)
+            self._cell.setScale(self._spacing_m)
+
+    def follow_zoom(self) -> None:
+        wanted_px = self._spacing_m * self._view.pixels_per_m * _SHARE_OF_CELL
+        size_px = round(min(max(wanted_px, _SMALLEST_PX), self._largest_px))
+        if size_px != self._size_px:
+            self._size_px = size_px
+            for state in self.scatters:
+                self._draw(state)
+
+    def _draw(self, state: State) -> None:
+        size_px = _LARGEST_PX if state == State.CAPTURING else self._size_px
+        x, y = np.reshape(self._positions_m[state], (-1, 2)).T
+        self.scatters[state].setData(x=x, y=y, **MARKERS[state].style(size_px))

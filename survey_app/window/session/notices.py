@@ -1,0 +1,18 @@
+from PySide6.QtCore import QObject, Signal
+
+from selfloc_core.errors import USER_ERRORS, describe
+
+
+class Notices(QObject):
+    """Sentences for the user, on their way to whatever shows them."""
+
+    news = Signal(str)
+    problem = Signal(str)
+
+    def explain(self, error: BaseException) -> None:
+        """Raises the error again if it is a fault of the program's, so that its traceback is not lost."""
+        if isinstance(error, USER_ERRORS):
+            self.problem.emit(describe(error))
+        else:
+            self.problem.emit(f"SelfLoc Survey met a fault of its own, and the survey is unharmed: {error!r}.")
+            raise error

@@ -1,0 +1,64 @@
+"""The training run, if there is one."""
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from selfloc_core.training.job import Failed, Trained, TrainingJob
+from selfloc_core.training.options import TrainingOptions
+from selfloc_core.training.progress import Progress
+from survey_app.window.session.document import Document
+from survey_app.window.session.notices import Notices
+
+_POLL_MS = 100
+
+
+class Training(QObject):
+    changed = Signal()
+    stored = Signal()  # a new model is in the survey
+
+    def __init__(self, document: Document, notices: Notices) -> None:
+        super().__init__()
+        self.progress: list[Progress] = []  # of the latest run, unless it was cut short
+        self._document, self._notices = document, notices
+        self._job: TrainingJob | None = None
+        self._timer = QTimer(self, interval=_POLL_MS)
+        self._timer.timeout.connect(self._poll)
+
+    @property
+    def running(self) -> bool:
+        return self._job is not None
+
+    def start(self, options: TrainingOptions) -> None:
+        self.close()
+        self._job = TrainingJob(self._document.path, options)
+        self.progress = []
+        self._timer.start()
+        self.changed.emit()
+
+    def cancel(self) -> None:
+        self.close()
+        self.progress = []
+        self.changed.emit()
+
+    def close(self) -> None:
+        self._timer.stop()
+        if self._job:
+            self._job.cancel()
+        self._job = None
+
+    def _poll(self) -> None:
+        events = self._job.poll() if self._job else []
+        for event in events:
+            match event:
+                case Progress():
+                    self.progress.append(event)
+                case Trained(model_file):
+                    self.close()
+                    self._store(model_file)
+                case Failed(message):
+                    self.cancel()
+                    self._notices.problem.emit(message)
+        if events:
+            self.changed.emit()
+
+    def _store(self, model_file: bytes) -> None:
+        self._document.change(lambda survey: survey.add_model(model_file), self.stored.emit)

@@ -1,0 +1,47 @@
+from PySide6.QtWidgets import QSpinBox
+
+from selfloc_core.scans.batch import Role
+from survey_app.window.commands import Commands
+from survey_app.window.guidance import Step
+from survey_app.window.look.widgets import action_button, choice, frame, label, row
+from survey_app.window.session.session import Session
+from survey_app.window.steps.card import Card
+from survey_app.window.steps.phone_list import PhoneList
+
+_ROLES = {"Training points": Role.TRAIN, "Test points": Role.TEST}
+_MOST_SCANS = 1000
+_NO_PHONES = (
+    "No phones. Physical phones are not supported yet: import scan tables, "
+    "or run “selfloc demo” to capture with virtual ones."
+)
+
+
+class CaptureCard(Card):
+    def __init__(self, session: Session, commands: Commands) -> None:
+        self._link, self._capturing = session.link, session.capturing
+        self.role = choice("The model learns from training points, and is measured at test points", _ROLES)
+        self.scans = QSpinBox(minimum=1, maximum=_MOST_SCANS, value=self._capturing.scans, suffix=" scans")
+        self.scans.setToolTip("How many scans each phone takes at a point")
+        self.cancel = action_button(commands.cancel_capture)
+        self.phones = PhoneList()
+        self.note = label("Waiting for the phones…" if self._link.expects_phones else _NO_PHONES, "note", wrap=True)
+        self._import = action_button(commands.import_tables)
+        self._choices = frame(row(self.role, self.scans))
+        body = [self._choices, self.phones, self.note]
+        super().__init__(Step.CAPTURE, beside_title=[self._import, self.cancel], body=body)
+
+        self.role.currentIndexChanged.connect(self._choose)
+        self.scans.valueChanged.connect(self._choose)
+        for signal in (self._link.phones_changed, self._capturing.changed, self._capturing.progressed):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def _choose(self) -> None:
+        self._capturing.role, self._capturing.scans = _ROLES[self.role.currentText()], self.scans.value()
+
+    def _refresh(self) -> None:
+        self.phones.show_phones(self._link.phones, self._capturing.progress)
+        self._choices.setVisible(bool(self._link.phones))
+        self.note.setVisible(not self._link.phones)
+        self._import.setVisible(self._capturing.target is None)
+        self.cancel.setVisible(self._capturing.target is not None)

@@ -1,0 +1,48 @@
+import math
+
+from selfloc_core.evaluation.evaluate import Basis
+from survey_app.window.commands import Commands
+from survey_app.window.guidance import Step
+from survey_app.window.look.widgets import action_button, column, counted, frame, label, row
+from survey_app.window.session.results import Assessment
+from survey_app.window.session.session import Session
+from survey_app.window.steps.card import Card
+
+
+class ResultsCard(Card):
+    def __init__(self, session: Session, commands: Commands) -> None:
+        self._results, self._simulated = session.results, session.document.simulated
+        self.mean, self.median, self.p90 = (label(kind="figure") for _ in range(3))
+        captions = {"mean error": self.mean, "median": self.median, "9 in 10 within": self.p90}
+        self._figures = frame(row(*(column(f, label(text, "note"), spacing=0) for text, f in captions.items())))
+        self.note = label(kind="note", wrap=True)
+        self.caveat = label("Simulated figures: a real site will differ", "badge")
+        self.heatmap, self.live = action_button(commands.show_heatmap), action_button(commands.show_live)
+        body = [self._figures, self.note, self.caveat]
+        super().__init__(Step.RESULTS, beside_title=[self.heatmap, self.live], body=body)
+        self._results.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        assessment = self._results.assessment
+        self._figures.setVisible(assessment is not None)
+        self.caveat.setVisible(assessment is not None and self._simulated)
+        self.note.setText(_basis(assessment) if assessment else "Train to see the error, and live positions.")
+        if assessment:
+            overall = assessment.overall
+            errors_m = {self.mean: overall.mean_m, self.median: overall.median_m, self.p90: overall.p90_m}
+            for figure, error_m in errors_m.items():
+                figure.setText("–" if math.isnan(error_m) else f"{error_m:.2f} m")
+
+
+def _basis(assessment: Assessment) -> str:
+    method = assessment.model.provenance.method
+    if assessment.basis == Basis.TEST:
+        sentences = [f"{method}, measured at {counted(assessment.points, 'test point')}."]
+    else:
+        sentences = [f"{method}, measured at {counted(assessment.points, 'point')} held out during training."]
+    if assessment.seen_in_training:
+        sentences.append(f"Left out {counted(assessment.seen_in_training, 'test scan')} that it learned from.")
+    if assessment.overall.no_fix:
+        sentences.append(f"{counted(assessment.overall.no_fix, 'scan')} got no fix.")
+    return " ".join(sentences)

@@ -1,0 +1,30 @@
+"""The window's content while a survey is open. Each survey gets a new one, so nothing is left from the last."""
+
+from PySide6.QtWidgets import QWidget
+
+from survey_app.window.commands import Commands
+from survey_app.window.guidance import advise
+from survey_app.window.header import Header
+from survey_app.window.look.widgets import column, row
+from survey_app.window.map.pane import MapPane
+from survey_app.window.session.session import Session
+from survey_app.window.steps.sidebar import Sidebar
+
+
+class Workspace(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.map = MapPane(session)
+        self.commands = Commands(session, self.map.view, self)
+        self.header = Header(session, self.commands, self.map.view)
+        self.sidebar = Sidebar(session, self.commands)
+        self.setLayout(row(self.sidebar, column(self.header, self.map, spacing=0), spacing=0))
+        for signal in session.milestones:
+            signal.connect(self._advise)
+        self._advise()
+
+    def _advise(self) -> None:
+        advice = advise(self.session)
+        self.header.advice.setText(advice.sentence)
+        self.sidebar.mark_current(advice.step)
