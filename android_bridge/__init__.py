@@ -1,1 +1,1 @@
-"""Phones: the wire protocol, the ZeroMQ hub, and virtual phones that speak to it."""
+"""Phones: the wire protocol, the ZeroMQ hub, adb, the Android collector, and virtual phones."""

@@ -2,12 +2,25 @@
 
 import time
 from collections import deque
+from collections.abc import Collection, Sequence
 
 from android_bridge import protocol
-from android_bridge.events import CaptureEnded, CaptureProgress, Event, HubProblem, LiveScan, PhonesChanged, PhoneStatus
+from android_bridge.events import (
+    CaptureEnded,
+    CaptureProgress,
+    Event,
+    HubProblem,
+    LateScans,
+    LiveScan,
+    PhonesChanged,
+    PhoneStatus,
+    Triggered,
+    Vitals,
+)
+from android_bridge.gate import Gate
 from android_bridge.roster import Phone, Roster
-from android_bridge.router import Router
-from android_bridge.running import RunningCapture, Share
+from android_bridge.router import Route, Router
+from android_bridge.running import RunningCapture, Share, slot_length_s
 from android_bridge.storing import Arrival, store
 from android_bridge.timing import Timing
 from selfloc_core.errors import InputError
@@ -17,23 +30,28 @@ from selfloc_core.survey.survey import Survey
 
 
 class Dispatcher:
-    def __init__(self, survey: Survey, router: Router, token: str, timing: Timing) -> None:
+    def __init__(self, survey: Survey, router: Router, gate: Gate, timing: Timing) -> None:
         self.events: deque[Event] = deque()
         self.phones: list[PhoneStatus] = []
-        self._survey, self._router, self._timing = survey, router, timing
+        self.vitals: dict[str, Vitals] = {}
+        self._survey, self._router, self._gate, self._timing = survey, router, gate, timing
         self._survey_uuid = survey.uuid
-        self._roster = Roster(token)
+        self._roster = Roster()
         self._running: RunningCapture | None = None
         self._live = False
+        self._lead_points: dict[str, tuple[str, ...]] = {}  # of one phone at most
         self._next_heartbeat_s = 0.0
         self._reported: set[str] = set()
 
-    def start_capture(self, target: Target, scans: int) -> Capture:
-        names = {status.id: status.name for status in self.phones if status.connected}
+    def start_capture(self, target: Target, scans: int, only: Collection[str] | None, *, staggered: bool) -> Capture:
+        phones = [phone for phone in self._roster.connected() if only is None or phone.id in only]
+        names = {phone.id: phone.name for phone in sorted(phones, key=lambda phone: phone.name)}
         if not 1 <= scans <= protocol.MOST_SCANS:
             raise InputError(f"A capture cannot take {scans} scans: ask for 1 to {protocol.MOST_SCANS}.")
         if self._running:
             raise InputError("A capture is already running: wait for it to end, or cancel it.")
+        if only and not names:
+            raise InputError("That phone is not connected: connect it, then capture again.")
         if not names:
             raise InputError("No phone is connected: connect one, then capture again.")
         start_s = time.time() + self._timing.lead_s
@@ -42,7 +60,8 @@ class Dispatcher:
             phone_id: Share(protocol.RecordingKey(self._survey_uuid, recording_id, start_s))
             for phone_id, recording_id in capture.recording_ids.items()
         }
-        self._running = RunningCapture(capture, target, scans, shares, self._timing)
+        slot_s = slot_length_s((phone.health for phone in phones), self._timing) if staggered else 0.0
+        self._running = RunningCapture(capture, target, scans, shares, self._timing, slot_s)
         self._reported.clear()
         self._order_all()
         return capture
@@ -56,6 +75,16 @@ class Dispatcher:
     def set_live(self, on: bool) -> None:
         self._live = on
         self._order_all()
+
+    def set_lead(self, phone_id: str | None, points: Sequence[str]) -> None:
+        self._lead_points = {phone_id: tuple(points[: protocol.MOST_GUIDE_POINTS])} if phone_id else {}
+        self._order_all()
+
+    def flash(self, phone_id: str) -> None:
+        for phone in self._roster.connected():
+            if phone.id == phone_id:
+                phone.flash_until_s = time.time() + self._timing.flash_s
+                self._order(phone)
 
     def serve(self, wait_ms: int) -> None:
         """Answers what has arrived, then does what is due."""
@@ -73,15 +102,17 @@ class Dispatcher:
         if self._running and not self._running.awaits_any({phone.id for phone in self._roster.linked.values()}):
             self.end_capture(cancelled=False)
 
-    def _handle(self, route: bytes, message: protocol.FromPhone, arrivals: list[Arrival]) -> None:
+    def _handle(self, route: Route, message: protocol.FromPhone, arrivals: list[Arrival]) -> None:
         if isinstance(message, protocol.Hello):
+            self._gate.check(route, message)
             self._ping(self._roster.admit(route, message, self._survey.phone_names()))
             return
         if route not in self._roster.linked:
             return  # unanswered, a phone soon says hello again
         phone = self._roster.heard_from(route)
         match message:
-            case protocol.Pong(sent_s, phone_clock_s):
+            case protocol.Pong(sent_s, phone_clock_s, health):
+                phone.health = health
                 phone.clock.observe(sent_s, phone_clock_s, time.time())
                 (self._order if phone.clock.settled else self._ping)(phone)
             case protocol.Recorded():
@@ -92,9 +123,13 @@ class Dispatcher:
                 if (share := self._share_of(phone)) and share.recording == recording:
                     share.declined = True
                     self._report(reason)
+            case protocol.Trigger(point=point):
+                if phone.accept(message) and point in self._lead_points.get(phone.id, ()) and not self._running:
+                    self.events.append(Triggered(point))
 
     def _keep_roster(self) -> None:
         self._roster.drop_silent(self._timing.silence_s)
+        self.vitals = {phone.id: phone.vitals for phone in self._roster.connected()}
         if (phones := self._roster.statuses()) != self.phones:
             self.phones = phones
             self.events.append(PhonesChanged(list(phones)))
@@ -105,7 +140,7 @@ class Dispatcher:
 
     def _store(self, arrivals: list[Arrival]) -> None:
         try:
-            stored = store(self._survey, arrivals)
+            stored, new = store(self._survey, arrivals)
         except InputError as error:
             self._report(f"{error} The phones keep their scans until they can be stored.")
             return
@@ -116,6 +151,9 @@ class Dispatcher:
             if (running := self._running) and (share := self._share_of(phone)) and share.count(message):
                 self.events.append(CaptureProgress(running.capture.id, phone.id, len(share.stored), running.wanted))
                 self._stream(phone, message.scan)
+        under_way = self._running.capture.recording_ids.values() if self._running else ()
+        if new and (late := frozenset(message.recording.id for _, message in stored).difference(under_way)):
+            self.events.append(LateScans(late))
 
     def _share_of(self, phone: Phone) -> Share | None:
         return self._running.shares.get(phone.id) if self._running else None
@@ -128,8 +166,16 @@ class Dispatcher:
         self._router.send(phone.route, protocol.Ping(time.time()))
 
     def _order(self, phone: Phone) -> None:
-        assignment = self._running.assignment(phone.id) if self._running else None
-        orders = protocol.Orders(self._survey_uuid, phone.hello.boot_id, phone.clock.offset_s, self._live, assignment)
+        orders = protocol.Orders(
+            survey=self._survey_uuid,
+            boot_id=phone.hello.boot_id,
+            clock_offset_s=phone.clock.offset_s,
+            live=self._live,
+            capture=self._running.assignment(phone.id) if self._running else None,
+            points=self._lead_points.get(phone.id, ()),
+            flash_until_s=phone.flash_until_s,
+            network=self._gate.pair(phone.route, phone.hello),
+        )
         self._router.send(phone.route, orders)
 
     def _order_all(self) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from android_bridge.protocol import Health
 from selfloc_core.scans.readings import Scan
 from selfloc_core.survey.recording import Capture
 
@@ -11,6 +12,15 @@ class PhoneStatus:
     id: str
     name: str  # as in the survey
     connected: bool
+
+
+@dataclass(frozen=True)
+class Vitals:
+    """What is known of a connected phone. It changes all the time, so it is asked for and not announced."""
+
+    health: Health
+    clock_error_s: float  # the most by which the estimate of its clock offset is wrong
+    on_network: bool
 
 
 @dataclass(frozen=True)
@@ -36,6 +46,20 @@ class CaptureEnded:
 
 
 @dataclass(frozen=True)
+class LateScans:
+    """Scans have joined the recordings of a capture that is over."""
+
+    recording_ids: frozenset[int]
+
+
+@dataclass(frozen=True)
+class Triggered:
+    """The lead phone asks for a capture. It is for the hub's owner to start one."""
+
+    point: str
+
+
+@dataclass(frozen=True)
 class LiveScan:
     phone_id: str
     device: str  # the phone's name in the survey
@@ -47,4 +71,4 @@ class HubProblem:
     message: str
 
 
-Event = PhonesChanged | CaptureProgress | CaptureEnded | LiveScan | HubProblem
+Event = PhonesChanged | CaptureProgress | CaptureEnded | LateScans | Triggered | LiveScan | HubProblem

@@ -3,14 +3,16 @@
 import logging
 import secrets
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Self, TypeVar
 
 from android_bridge.dispatcher import Dispatcher
-from android_bridge.events import Event, PhoneStatus
+from android_bridge.events import Event, PhoneStatus, Vitals
+from android_bridge.gate import Gate
+from android_bridge.keyring import KEYRING_PATH, Keyring
 from android_bridge.router import Router
 from android_bridge.timing import Timing
 from selfloc_core.survey.recording import Capture, Target
@@ -48,9 +50,14 @@ class Hub:
             raise
         self._worker.submit(self._take_turn)
 
-    def start_capture(self, target: Target, scans: int) -> Capture:
-        """Has every connected phone record `scans` scans. A `CaptureEnded` follows, unless the hub is closed first."""
-        return self._call(lambda: self._dispatcher.start_capture(target, scans))
+    def start_capture(
+        self, target: Target, scans: int, *, only: Collection[str] | None = None, staggered: bool = False
+    ) -> Capture:
+        """Has every connected phone, or `only` those with these ids, record `scans` scans.
+
+        Staggered phones take turns at the APs. A `CaptureEnded` follows, unless the hub is closed first.
+        """
+        return self._call(lambda: self._dispatcher.start_capture(target, scans, only, staggered=staggered))
 
     def cancel_capture(self) -> None:
         """Stops the capture, if one is running. The scans taken so far are kept."""
@@ -59,6 +66,24 @@ class Hub:
     def set_live(self, on: bool) -> None:
         """While live, every scan is delivered as a `LiveScan`, and phones scan between captures too."""
         self._call(lambda: self._dispatcher.set_live(on))
+
+    def set_lead(self, phone_id: str | None, points: Sequence[str] = ()) -> None:
+        """Has one phone offer these points, the next one first. Its button then raises `Triggered`."""
+        self._call(lambda: self._dispatcher.set_lead(phone_id, points))
+
+    def flash(self, phone_id: str) -> None:
+        self._call(lambda: self._dispatcher.flash(phone_id))
+
+    def open_network(self, address: str, keyring_path: Path = KEYRING_PATH) -> str:
+        """Pairs the phones that are on a cable, and lets paired ones in at this IPv4 address. Returns the endpoint."""
+        return self._call(lambda: self._gate.open_network(address, Keyring(keyring_path)))
+
+    def close_network(self) -> None:
+        self._call(self._gate.close_network)
+
+    def vitals(self) -> dict[str, Vitals]:
+        """By the ids of the connected phones."""
+        return dict(self._dispatcher.vitals)
 
     def phones(self) -> list[PhoneStatus]:
         return list(self._dispatcher.phones)
@@ -84,7 +109,8 @@ class Hub:
             survey = resources.enter_context(Survey(survey_path))
             router = resources.enter_context(closing(Router(port)))
             self.endpoint = router.endpoint
-            self._dispatcher = Dispatcher(survey, router, self.token, timing)
+            self._gate = Gate(router, self.token)
+            self._dispatcher = Dispatcher(survey, router, self._gate, timing)
             resources.callback(self._dispatcher.set_live, False)
             resources.callback(self._dispatcher.end_capture, cancelled=True)
             self._resources = resources.pop_all()

@@ -1,6 +1,7 @@
 """The messages between phones and the hub: one JSON object per ZeroMQ frame, as docs/protocol.md describes."""
 
 from collections.abc import Callable
+from enum import StrEnum, auto
 from typing import Annotated
 
 import msgspec
@@ -13,10 +14,12 @@ from selfloc_core.survey.recording import Target
 VERSION = 1
 MOST_MESSAGE_BYTES = 256 * 1024
 MOST_SCANS = 2**31 - 1
+MOST_GUIDE_POINTS = 200
 
 Name = Annotated[str, Meta(min_length=1, max_length=100)]
 Number = Annotated[int, Meta(ge=0, le=MOST_SCANS)]
 Seconds = Annotated[float, Meta(ge=-1e12, le=1e12)]
+CurveKey = Annotated[str, Meta(min_length=40, max_length=40)]  # in Z85
 
 
 class ProtocolError(Exception):
@@ -38,6 +41,34 @@ class Assignment(Struct, frozen=True):
     scans: int
     start_s: float
     deadline_s: float
+    slot_period_s: float = 0.0  # if set, scans begin only at whole multiples of it after `start_s`
+
+
+class Network(Struct, frozen=True):
+    """Where a paired phone finds the hub without a cable."""
+
+    endpoint: str
+    public_key: CurveKey
+
+
+class Fault(StrEnum):
+    PERMISSIONS = auto()
+    LOCATION = auto()
+    WIFI = auto()
+    DOZE = auto()
+    NO_RTT = auto()
+    RANGING = auto()
+    THROTTLED = auto()
+    STORAGE = auto()
+
+
+class Health(Struct, frozen=True):
+    faults: tuple[Fault, ...] = ()
+    battery_percent: Annotated[int, Meta(ge=0, le=100)] | None = None
+    scans_per_s: Annotated[float, Meta(ge=0.001, le=1000)] | None = None  # measured
+    responders: Number | None = None  # the APs that it ranges to
+    unsent: Number = 0  # journalled scans of the survey in its orders
+    held: Number = 0  # and of other surveys
 
 
 class _Message(Struct, frozen=True, tag=str.lower):
@@ -51,11 +82,13 @@ class Hello(_Message, frozen=True):
     boot_id: Name
     name: Name
     simulated: bool = False
+    public_key: CurveKey | None = None
 
 
 class Pong(_Message, frozen=True):
     sent_s: Seconds
     phone_clock_s: Seconds
+    health: Health = Health()
 
 
 class _WithScan(_Message, frozen=True):
@@ -82,6 +115,14 @@ class Declined(_Message, frozen=True):
     reason: Annotated[str, Meta(max_length=500)]
 
 
+class Trigger(_Message, frozen=True):
+    """The lead phone's button."""
+
+    number: Number  # counts up through a boot
+    point: Name
+    deadline_s: Seconds
+
+
 class Ping(_Message, frozen=True):
     sent_s: float
 
@@ -94,6 +135,9 @@ class Orders(_Message, frozen=True):
     clock_offset_s: float  # the hub's clock minus the phone's
     live: bool
     capture: Assignment | None
+    points: tuple[str, ...] = ()  # for the lead phone to pick from, the next one first
+    flash_until_s: float = 0.0
+    network: Network | None = None
 
 
 class Ack(_Message, frozen=True):
@@ -105,7 +149,7 @@ class Refused(_Message, frozen=True):
     reason: str
 
 
-FromPhone = Hello | Pong | Recorded | Live | Declined
+FromPhone = Hello | Pong | Recorded | Live | Declined | Trigger
 FromHub = Ping | Orders | Ack | Refused
 
 

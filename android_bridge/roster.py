@@ -1,12 +1,12 @@
 """The phones that the hub has admitted."""
 
-import secrets
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from android_bridge.events import PhoneStatus
-from android_bridge.protocol import Hello, ProtocolError
+from android_bridge.events import PhoneStatus, Vitals
+from android_bridge.protocol import Health, Hello, Trigger
+from android_bridge.router import Route
 from android_bridge.timing import ClockOffset
 from selfloc_core.survey.names import unused_name
 
@@ -14,37 +14,48 @@ from selfloc_core.survey.names import unused_name
 @dataclass
 class Phone:
     hello: Hello
-    route: bytes
+    route: Route
     name: str  # as in the survey
     clock: ClockOffset = field(default_factory=ClockOffset)
     heard_s: float = field(default_factory=time.monotonic)
+    health: Health = field(default_factory=Health)
+    flash_until_s: float = 0.0
+    last_trigger: int = -1
 
     @property
     def id(self) -> str:
         return self.hello.phone_id
 
+    @property
+    def vitals(self) -> Vitals:
+        return Vitals(self.health, self.clock.error_s, self.route.on_network)
+
+    def accept(self, trigger: Trigger) -> bool:
+        """A press that was held up on its way would label a place that the surveyor has left."""
+        fresh = trigger.number > self.last_trigger and time.time() < trigger.deadline_s
+        self.last_trigger = max(self.last_trigger, trigger.number)
+        return fresh
+
 
 class Roster:
-    def __init__(self, token: str) -> None:
-        self._token = token
+    def __init__(self) -> None:
         self._names: dict[str, str] = {}  # of phones that have left, too
         self._ever_connected: set[str] = set()
-        self.linked: dict[bytes, Phone] = {}  # by route
+        self.linked: dict[Route, Phone] = {}
 
-    def admit(self, route: bytes, hello: Hello, names_in_survey: Mapping[str, str]) -> Phone:
+    def admit(self, route: Route, hello: Hello, names_in_survey: Mapping[str, str]) -> Phone:
         """A phone's new connection replaces its old one."""
-        if not secrets.compare_digest(hello.token.encode(), self._token.encode()):
-            raise ProtocolError("its token is wrong, so connect it to this computer again.")
-        if route in self.linked and self.linked[route].hello == hello:
-            return self.heard_from(route)
         names = {**self._names, **names_in_survey}
         name = names.get(hello.phone_id) or unused_name(hello.name, names.values())
         self._names[hello.phone_id] = name
-        self.linked = {phone.route: phone for phone in self.linked.values() if phone.id != hello.phone_id}
-        self.linked[route] = Phone(hello, route, name)
-        return self.linked[route]
+        before = next((phone for phone in self.linked.values() if phone.id == hello.phone_id), None)
+        if before:
+            del self.linked[before.route]
+        same_boot = before and before.hello.boot_id == hello.boot_id
+        self.linked[route] = replace(before, route=route) if before and same_boot else Phone(hello, route, name)
+        return self.heard_from(route)
 
-    def heard_from(self, route: bytes) -> Phone:
+    def heard_from(self, route: Route) -> Phone:
         self.linked[route].heard_s = time.monotonic()
         return self.linked[route]
 

@@ -1,12 +1,22 @@
 """The capture that is under way."""
 
 import time
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 
-from android_bridge.protocol import Assignment, Recorded, RecordingKey
+from android_bridge.protocol import Assignment, Health, Recorded, RecordingKey
 from android_bridge.timing import Timing
 from selfloc_core.survey.recording import Capture, Target
+
+_SLOT_MARGIN = 1.25  # for a round of ranging that takes longer than usual
+
+
+def slot_length_s(healths: Iterable[Health], timing: Timing) -> float:
+    """Long enough for the slowest phone's ranging. One that only scans for Wi-Fi is in nobody's way."""
+    rounds_s = [
+        _SLOT_MARGIN / health.scans_per_s for health in healths if health.scans_per_s and health.responders != 0
+    ]
+    return max([timing.shortest_slot_s, *rounds_s])
 
 
 @dataclass
@@ -34,6 +44,11 @@ class RunningCapture:
     wanted: int
     shares: dict[str, Share]  # by the phone's own id
     timing: Timing
+    slot_s: float  # 0 unless the phones take turns
+
+    @property
+    def _slot_period_s(self) -> float:
+        return self.slot_s * len(self.shares)
 
     def assignment(self, phone_id: str) -> Assignment | None:
         """Each call puts the deadline off.
@@ -43,17 +58,22 @@ class RunningCapture:
         if (share := self.shares.get(phone_id)) is None:
             return None
         alone_s = self.timing.out_of_reach_s if self.target.xy_m is None else self.timing.silence_s
-        start_s = share.recording.begun_s
-        return Assignment(self.capture.id, share.recording, self.target, self.wanted, start_s, time.time() + alone_s)
+        start_s = share.recording.begun_s + self.slot_s * list(self.shares).index(phone_id)
+        times_s = start_s, time.time() + alone_s, self._slot_period_s
+        return Assignment(self.capture.id, share.recording, self.target, self.wanted, *times_s)
 
     @property
     def complete(self) -> bool:
         return all(len(share.stored) >= self.wanted for share in self.shares.values())
 
     def awaits_any(self, phone_ids: Container[str]) -> bool:
-        since_s = time.monotonic() - self.timing.stall_s
+        """A walk waits for a phone that is out of reach too: were it to end, the phone's return would cut it short."""
+        walk, now_s = self.target.xy_m is None, time.monotonic()
+        for phone_id, share in self.shares.items():
+            if walk and phone_id not in phone_ids:
+                share.advanced_s = now_s
         return any(
-            phone_id in phone_ids and len(share.stored) < self.wanted and not share.declined
+            (walk or phone_id in phone_ids) and len(share.stored) < self.wanted and not share.declined
             for phone_id, share in self.shares.items()
-            if share.advanced_s > since_s
+            if now_s - share.advanced_s < self.timing.stall_s + self._slot_period_s
         )

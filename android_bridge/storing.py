@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from android_bridge.protocol import Recorded
 from android_bridge.roster import Phone
-from selfloc_core.survey.recording import append_scans
+from selfloc_core.survey.recording import append_scans, mark_simulated, origin_of
 from selfloc_core.survey.survey import Survey
 
 
@@ -14,23 +14,18 @@ class Arrival(NamedTuple):
     message: Recorded
 
 
-def store(survey: Survey, arrivals: Sequence[Arrival]) -> list[Arrival]:
-    """Returns the arrivals that are now safely in the file. The others belong to another survey."""
+def store(survey: Survey, arrivals: Sequence[Arrival]) -> tuple[list[Arrival], int]:
+    """Returns the arrivals that are now safely in the file, and how many are new. The rest are another survey's."""
     with survey.database.transaction():
-        ours = [arrival for arrival in arrivals if _belongs(survey, arrival)]
-        if ours:
-            append_scans(survey, [(message.recording.id, message.sequence, message.scan) for _, message in ours])
+        uuid = survey.uuid
+        ours = [
+            Arrival(phone, message)
+            for phone, message in arrivals
+            if message.recording.survey == uuid
+            and origin_of(survey, message.recording.id) == (message.recording.begun_s, phone.id)
+        ]
+        if not ours:
+            return [], 0
         if any(phone.hello.simulated for phone, _ in ours):
-            survey.database.execute("UPDATE site SET simulated = TRUE WHERE NOT simulated")
-    return ours
-
-
-def _belongs(survey: Survey, arrival: Arrival) -> bool:
-    key = arrival.message.recording
-    found = survey.database.execute(
-        """SELECT uuid, started_s, p.key
-           FROM site, recordings r JOIN captures c ON c.id = capture_id JOIN phones p ON p.id = phone_id
-           WHERE r.id = ?""",
-        key.id,
-    )
-    return found == [(key.survey, key.begun_s, arrival.phone.id)]
+            mark_simulated(survey)
+        return ours, append_scans(survey, [(sent.recording.id, sent.sequence, sent.scan) for _, sent in ours])

@@ -3,8 +3,9 @@
 from collections import deque
 from dataclasses import dataclass
 
-_ROUND_TRIPS_NEEDED = 4
-_ROUND_TRIPS_KEPT = 32
+_ROUND_TRIPS_NEEDED = 12
+_ROUND_TRIPS_KEPT = 64
+_MOST_DRIFT_S = 0.005  # across the trips that are kept; more means that the hub's clock was set
 
 
 @dataclass(frozen=True)
@@ -12,24 +13,41 @@ class Timing:
     heartbeat_s: float = 0.5
     silence_s: float = 5.0  # after which a phone counts as gone
     stall_s: float = 15.0  # after which a capture stops waiting for a phone's next scan
-    lead_s: float = 0.1  # lets a capture's orders reach every phone before it starts
+    lead_s: float = 0.25  # lets a capture's orders reach every phone before it starts
+    shortest_slot_s: float = 0.1  # for one phone's scan in a staggered capture
+    flash_s: float = 3.0
     out_of_reach_s: float = 3600.0  # for which a phone goes on with a walk by itself
 
 
 class ClockOffset:
-    """The hub's clock minus a phone's. It is wrong by at most half a round trip, so the quickest one is trusted."""
+    """The hub's clock minus a phone's.
+
+    A ping's way out bounds it from below, and the way back from above. The tightest bounds seldom come from one trip.
+    """
 
     def __init__(self) -> None:
-        self._trips_and_offsets_s: deque[tuple[float, float]] = deque(maxlen=_ROUND_TRIPS_KEPT)
+        self._lows_s: deque[float] = deque(maxlen=_ROUND_TRIPS_KEPT)
+        self._highs_s: deque[float] = deque(maxlen=_ROUND_TRIPS_KEPT)
+        self._trips = 0
 
     def observe(self, sent_s: float, phone_clock_s: float, received_s: float) -> None:
-        if received_s >= sent_s:  # else the hub's clock was set back in between
-            self._trips_and_offsets_s.append((received_s - sent_s, (sent_s + received_s) / 2 - phone_clock_s))
+        if received_s < sent_s:  # the hub's clock was set back in between
+            return
+        self._trips += 1
+        self._lows_s.append(sent_s - phone_clock_s)
+        self._highs_s.append(received_s - phone_clock_s)
+        while max(self._lows_s) > min(self._highs_s) + _MOST_DRIFT_S:
+            self._lows_s.popleft()
+            self._highs_s.popleft()
 
     @property
     def settled(self) -> bool:
-        return len(self._trips_and_offsets_s) >= _ROUND_TRIPS_NEEDED
+        return self._trips >= _ROUND_TRIPS_NEEDED
 
     @property
     def offset_s(self) -> float:
-        return min(self._trips_and_offsets_s)[1]
+        return (max(self._lows_s) + min(self._highs_s)) / 2
+
+    @property
+    def error_s(self) -> float:
+        return abs(min(self._highs_s) - max(self._lows_s)) / 2

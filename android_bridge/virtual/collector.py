@@ -1,9 +1,9 @@
 """A phone's side of the protocol, with no socket and no clock of its own."""
 
 import math
-import uuid
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import count
 
 from android_bridge import protocol
 from android_bridge.virtual.journal import Journal
@@ -12,26 +12,29 @@ from selfloc_core.errors import InputError
 from selfloc_core.scans.readings import Scan
 
 HELLO_AFTER_S = 1.5  # of silence from the hub
+_TRIGGER_LIFE_S = 2.0
+_SLOT_GRACE_S = 0.025  # for which a slot that has begun may still be taken
 
 
 class Collector:
     """One boot of a phone. `clock_s` is always the phone's own clock, and `now_s` the hub's."""
 
-    def __init__(self, phone_id: str, name: str, token: str, radio: Radio, journal: Journal, period_s: float) -> None:
-        self._hello = protocol.Hello(protocol.VERSION, token, phone_id, str(uuid.uuid4()), name, radio.simulated)
+    def __init__(self, hello: protocol.Hello, radio: Radio, journal: Journal, period_s: float) -> None:
+        self._hello = hello
         self._radio, self._journal, self._period_s = radio, journal, period_s
         self._orders: protocol.Orders | None = None
         self._recording: protocol.RecordingKey | None = None
         self._capturing: Rounds | None = None
         self._roaming = radio.roam()
         self._heard_s = self._greeted_s = self._scanned_s = -math.inf
+        self._trigger_numbers = count()
 
     def receive(self, message: protocol.FromHub, clock_s: float) -> Iterator[protocol.FromPhone]:
         """Yields the replies."""
         match message:
             case protocol.Ping(sent_s):
                 self._heard_s = clock_s
-                yield protocol.Pong(sent_s, clock_s)
+                yield protocol.Pong(sent_s, clock_s, self._health())
             case protocol.Orders(boot_id=self._hello.boot_id):
                 self._orders = message
                 if message.capture and message.capture.recording != self._recording:
@@ -49,12 +52,35 @@ class Collector:
             return
         now_s, capture = clock_s + orders.clock_offset_s, orders.capture
         if capture and self._capturing and self._journal.taken[capture.recording] < capture.scans:
-            if capture.start_s <= now_s < capture.deadline_s and (scan := self._scan(self._capturing, clock_s, now_s)):
+            due = self.wait_s(clock_s) <= 0 and now_s < capture.deadline_s
+            if due and (scan := self._scan(self._capturing, clock_s, now_s)):
                 self._journal.add(capture.recording, scan)
         elif orders.live and linked and not capture and (scan := self._scan(self._roaming, clock_s, now_s)):
             yield protocol.Live(scan)
         if linked:
             yield from self._journal.take_due(orders.survey, clock_s)
+
+    def wait_s(self, clock_s: float) -> float:
+        """How long it is until the capture's next scan may begin."""
+        if not (self._orders and (capture := self._orders.capture)):
+            return math.inf
+        offset_s, period_s = self._orders.clock_offset_s, capture.slot_period_s
+        rested_s = self._scanned_s + self._period_s + offset_s
+        now_s, due_s = clock_s + offset_s, max(capture.start_s, rested_s)
+        if period_s:
+            earliest_s = max(due_s, now_s - _SLOT_GRACE_S)
+            due_s = earliest_s + (capture.start_s - earliest_s) % period_s
+        return due_s - now_s
+
+    def press(self, point: str, clock_s: float) -> Iterator[protocol.Trigger]:
+        if self._orders:
+            deadline_s = clock_s + self._orders.clock_offset_s + _TRIGGER_LIFE_S
+            yield protocol.Trigger(next(self._trigger_numbers), point, deadline_s)
+
+    def _health(self) -> protocol.Health:
+        unsent = self._journal.unsent(self._orders.survey) if self._orders else len(self._journal)
+        rate = max(1 / self._period_s, 0.001)
+        return protocol.Health(scans_per_s=rate, unsent=unsent, held=len(self._journal) - unsent)
 
     def _prepare(self, capture: protocol.Assignment) -> Iterator[protocol.Declined]:
         self._recording = capture.recording

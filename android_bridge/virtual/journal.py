@@ -2,39 +2,63 @@
 
 import math
 from collections import Counter
+from itertools import islice
+from pathlib import Path
 
-from android_bridge.protocol import Ack, Recorded, RecordingKey
+import msgspec
+
+from android_bridge.protocol import Ack, Recorded, RecordingKey, encode
 from selfloc_core.scans.readings import Scan
 
 RESEND_S = 1.0
+_MOST_IN_FLIGHT = 100  # so that a backlog cannot hold up heartbeats
 
 
 class Journal:
-    """Numbers a recording's scans, and keeps each until the hub has acknowledged it."""
+    """Numbers a recording's scans, and keeps each until the hub has acknowledged it.
 
-    def __init__(self) -> None:
+    With a path it outlives the process, as a line for each scan and each acknowledgement.
+    """
+
+    def __init__(self, path: Path | None = None) -> None:
         self.taken: Counter[RecordingKey] = Counter()
         self._unacknowledged: dict[Ack, Recorded] = {}
         self._sent_s: dict[Ack, float] = {}
+        self._path = path
+        if path and path.exists():
+            for entry in msgspec.json.Decoder(Recorded | Ack).decode_lines(path.read_bytes()):
+                self._apply(entry)
 
     def __len__(self) -> int:
         return len(self._unacknowledged)
 
+    def unsent(self, survey: str) -> int:
+        return sum(ack.recording.survey == survey for ack in self._unacknowledged)
+
     def add(self, recording: RecordingKey, scan: Scan) -> None:
-        sequence = self.taken[recording]
-        self._unacknowledged[Ack(recording, sequence)] = Recorded(scan, recording, sequence)
-        self.taken[recording] += 1
+        self._write(Recorded(scan, recording, self.taken[recording]))
 
     def acknowledge(self, ack: Ack) -> None:
-        self._unacknowledged.pop(ack, None)
-        self._sent_s.pop(ack, None)
+        if ack in self._unacknowledged:
+            self._write(ack)
 
     def take_due(self, survey: str, now_s: float) -> list[Recorded]:
         """The survey's scans that are new or have waited too long, oldest first. They now count as sent."""
-        due = {
-            ack: message
-            for ack, message in self._unacknowledged.items()
-            if ack.recording.survey == survey and now_s - self._sent_s.get(ack, -math.inf) >= RESEND_S
-        }
+        oldest = islice((ack for ack in self._unacknowledged if ack.recording.survey == survey), _MOST_IN_FLIGHT)
+        due = [ack for ack in oldest if now_s - self._sent_s.get(ack, -math.inf) >= RESEND_S]
         self._sent_s.update(dict.fromkeys(due, now_s))
-        return list(due.values())
+        return [self._unacknowledged[ack] for ack in due]
+
+    def _write(self, entry: Recorded | Ack) -> None:
+        if self._path:
+            with self._path.open("ab") as file:
+                file.write(encode(entry) + b"\n")
+        self._apply(entry)
+
+    def _apply(self, entry: Recorded | Ack) -> None:
+        if isinstance(entry, Recorded):
+            self._unacknowledged[Ack(entry.recording, entry.sequence)] = entry
+            self.taken[entry.recording] += 1
+        else:
+            del self._unacknowledged[entry]
+            self._sent_s.pop(entry, None)

@@ -61,6 +61,20 @@ def append_scans(survey: Survey, arrivals: Sequence[tuple[int, int, Scan]]) -> i
         return _insert_scans(survey.database, Scans.of([scan for *_, scan in arrivals]), recording_ids, sequences)
 
 
+def origin_of(survey: Survey, recording_id: int) -> tuple[float, str] | None:
+    """When the recording's capture started, and its phone's own id. None unless a capture began it."""
+    rows = survey.database.execute(
+        """SELECT started_s, p.key
+           FROM recordings r JOIN captures c ON c.id = capture_id JOIN phones p ON p.id = phone_id WHERE r.id = ?""",
+        recording_id,
+    )
+    return rows[0] if rows else None
+
+
+def mark_simulated(survey: Survey) -> None:
+    survey.database.execute("UPDATE site SET simulated = TRUE WHERE NOT simulated")
+
+
 def add_scans(survey: Survey, scans: Scans) -> list[int]:
     """Stores finished recordings and returns their ids. Scans with no role are for training."""
     database = survey.database

@@ -1,5 +1,6 @@
 """The phone's side of the protocol, on a clock that the tests turn."""
 
+import uuid
 from itertools import cycle
 
 import pytest
@@ -28,7 +29,12 @@ class SteadyRadio:
 
 class Boot:
     def __init__(self, journal, rounds=None):
-        self.collector = Collector("id", "name", TOKEN, SteadyRadio(rounds or [scan()]), journal, period_s=1)
+        self.collector = Collector(
+            protocol.Hello(1, TOKEN, "id", str(uuid.uuid4()), "name"),
+            SteadyRadio(rounds or [scan()]),
+            journal,
+            period_s=1,
+        )
         [self.hello] = self.collector.work(0)
 
     def order(self, *, scans=0, start_s=0, deadline_s=99, live=False, survey="survey", boot_id=None):
@@ -40,7 +46,8 @@ class Boot:
         sent = []
         for clock_s in clocks_s:
             if linked:
-                assert list(self.collector.receive(protocol.Ping(7), clock_s)) == [protocol.Pong(7, clock_s)]
+                [pong] = self.collector.receive(protocol.Ping(7), clock_s)
+                assert (pong.sent_s, pong.phone_clock_s) == (7, clock_s)
             for message in self.collector.work(clock_s):
                 sent.append(message)
                 if acknowledged and isinstance(message, protocol.Recorded):

@@ -71,10 +71,26 @@ def test_what_a_survey_could_not_hold_is_malformed(good, bad):
         protocol.decode_from_phone(frame.replace(good, bad))
 
 
-@given(st.floats(-1e9, 1e9), st.lists(st.tuples(st.floats(0, 2), st.floats(0, 2)), min_size=4, max_size=20))
+@given(st.floats(-1e9, 1e9), st.lists(st.tuples(st.floats(0, 2), st.floats(0, 2)), min_size=12, max_size=20))
 def test_a_clock_offset_is_within_half_of_the_quickest_round_trip(offset_s, delays_s):
     clock = ClockOffset()
     for sent_s, (there_s, back_s) in enumerate(delays_s):
         clock.observe(sent_s, sent_s + there_s - offset_s, sent_s + there_s + back_s)
     assert clock.settled
     assert abs(clock.offset_s - offset_s) <= min(map(sum, delays_s)) / 2 + 1e-6
+    assert abs(clock.offset_s - offset_s) <= clock.error_s + 1e-6
+
+
+def test_the_quickest_ways_out_and_back_need_not_be_of_one_trip():
+    clock = ClockOffset()
+    clock.observe(0, 0.001, 0.041)
+    clock.observe(1, 1.030, 1.031)
+    assert clock.offset_s == pytest.approx(0)
+
+
+@pytest.mark.parametrize("step_s", [-60, 60])
+def test_a_clock_offset_follows_at_once_when_the_hubs_clock_is_set(step_s):
+    clock = ClockOffset()
+    clock.observe(0, 0.001, 0.002)
+    clock.observe(1 + step_s, 1.01, 1.02 + step_s)
+    assert clock.offset_s == pytest.approx(step_s)
