@@ -14,10 +14,10 @@ from selfloc_core.evaluation.evaluate import Evaluation
 from selfloc_core.evaluation.grouping import Grouping
 from selfloc_core.planning.points import typical_spacing_m
 
-LEAST_REACH_M, MOST_REACH_M = 1.0, 4.0
+LEAST_REACH_M, MOST_REACH_M = 1.0, 5.0
 _LONGEST_SIDE_PX = 720
 _NEIGHBOURS = 12
-_FADING_SHARE = 0.25  # of the reach
+_SOFT_EDGE_PX = 4  # a wider fade would pass for another colour of the scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,8 @@ def error_heatmaps(evaluation: Evaluation, areas: Mapping[str, shapely.Geometry 
     points = evaluation.by(Grouping.POINT).dropna(subset="mean_m")
     if points.empty:
         return {}
-    top_m = _round_up(float(points["mean_m"].quantile(0.95)))
+    # A typical point is never past the middle of the scale, and one wild point does not wash out the rest.
+    top_m = _round_up(float(max(2 * points["mean_m"].median(), points["mean_m"].quantile(0.95))))
     return {
         str(floor): _spread(here[["x", "y"]].to_numpy(), here["mean_m"].to_numpy(), areas.get(str(floor)), top_m)
         for floor, here in points.groupby("floor")
@@ -59,9 +60,10 @@ def _spread(xy_m: Floats, errors_m: Floats, area: shapely.Geometry | None, top_m
 
     ranks = np.arange(min(_NEIGHBOURS, len(xy_m))) + 1
     distances_m, nearest = map(np.asarray, KDTree(xy_m).query(centres_m, k=ranks))
+    blur_m = min(spacing_m, reach_m) / 2.5
     # A Gaussian, taken relative to the nearest point so that the weights never all underflow.
-    weights = np.exp((distances_m[..., :1] ** 2 - distances_m**2) / (2 * (spacing_m / 2.5) ** 2))
-    opacity = np.clip((1 - distances_m[..., 0] / reach_m) / _FADING_SHARE, 0, 1)
+    weights = np.exp((distances_m[..., :1] ** 2 - distances_m**2) / (2 * blur_m**2))
+    opacity = np.clip((reach_m - distances_m[..., 0]) / (_SOFT_EDGE_PX * frame.metres_per_pixel), 0, 1)
     if area is not None:
         shapely.prepare(area)
         opacity *= shapely.contains_xy(area, centres_m[..., 0], centres_m[..., 1])

@@ -1,20 +1,20 @@
 """The bar over the map."""
 
-from PySide6.QtWidgets import QFrame, QSizePolicy
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from survey_app.window.commands import Commands
-from survey_app.window.look.widgets import action_button, choice, label, progress_bar, row
+from survey_app.window.look.widgets import action_button, choice, frame, label, progress_bar, row
 from survey_app.window.map.view import MapView
 from survey_app.window.session.session import Session
 
 
-class Header(QFrame):
+class Header(QWidget):
     def __init__(self, session: Session, commands: Commands, view: MapView) -> None:
         super().__init__()
         self._document, self._transfer, self._view = session.document, session.transfer, view
         self.advice = label(kind="advice")
         self.advice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.badge = label("Simulated site and phones", "badge")
+        self.badge = label("Simulated site", "badge")
         self.floors = choice("The floor on the map")
         self.floors.setMaximumWidth(200)
         self._busy = progress_bar()
@@ -25,9 +25,7 @@ class Header(QFrame):
             self.advice, self._busy, self.badge, self.floors, *(action_button(a, icon_only=True) for a in tools)
         )
         layout.setStretch(0, 1)
-        layout.setContentsMargins(14, 6, 10, 6)
-        self.setLayout(layout)
-        self.setProperty("kind", "header")
+        self.setLayout(row(frame(layout, "header", (12, 6))))
         self.badge.setVisible(self._document.simulated)
 
         self.floors.activated.connect(self._choose_floor)

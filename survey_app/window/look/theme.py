@@ -32,8 +32,9 @@ class Colours:
 
 
 COLOURS = Colours()
-_PHONE_COLOURS = ("#009e73", "#7a3fc4", "#d6247f", "#0b6bcb", "#8a5a00", "#1c2530")
-_ERROR_COLOURS = ("#ffffcc", "#fee187", "#feab49", "#fc5b2e", "#d41020")  # after ColorBrewer's YlOrRd
+_PHONE_COLOURS = ("#00795a", "#6a2fc0", "#c81e6e", "#8a5a00", "#1c2530", "#0b6bcb")
+# Pale enough to read a plan through, and never near white, which means that nothing was measured.
+_ERROR_COLOURS = ("#6fb1e0", "#a9dbe3", "#fdf0a6", "#fbb271", "#e8665c")
 ERROR_COLOUR_MAP = pg.ColorMap(None, _ERROR_COLOURS)
 
 

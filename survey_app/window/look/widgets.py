@@ -34,6 +34,7 @@ def label(text: str = "", kind: str = "", *, wrap: bool = False) -> QLabel:
 def button(text: str, on_click: Callable[[], object], kind: str = "") -> QPushButton:
     made = QPushButton(text)
     made.setProperty("kind", kind)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # or a button that hides when clicked hands the focus to the next
     made.clicked.connect(lambda: on_click())
     return made
 
@@ -49,7 +50,7 @@ def action(
 ) -> QAction:
     """`short_text` is for a button, where the menu's text would be too long."""
     made = QAction(icon(icon_name), text, parent)
-    made.setShortcut(QKeySequence(shortcut))
+    made.setShortcuts([QKeySequence(shortcut)] if isinstance(shortcut, str) else QKeySequence.keyBindings(shortcut))
     made.setIconText(short_text)
     made.triggered.connect(lambda: run())
     return made

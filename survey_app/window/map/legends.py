@@ -10,12 +10,11 @@ from PySide6.QtWidgets import QWidget
 from selfloc_core.planning.points import Points, State
 from survey_app.window.look.theme import COLOURS, ERROR_COLOUR_MAP
 from survey_app.window.look.widgets import STRETCH, column, frame, label, row
-from survey_app.window.map.ground_layer import HEATMAP_OPACITY
 from survey_app.window.map.markers import MARKERS
 
 _SWATCH_PX = 11
-_LONGEST_BAR_PX = 110
-_RAMP_PX = 150
+_LONGEST_BAR_PX = 160
+_RAMP_PX = 200
 
 
 class StateLegend(QWidget):
@@ -44,7 +43,9 @@ class ErrorLegend(QWidget):
         self._ticks = [label(kind="note") for _ in range(3)]
         low, middle, high = self._ticks
         ticks = row(low, STRETCH, middle, STRETCH, high)
-        self.setLayout(row(self.caption, frame(column(_Ramp(), ticks, spacing=0)), spacing=10))
+        scale = frame(column(_Ramp(), ticks, spacing=0))
+        scale.setFixedWidth(_RAMP_PX)
+        self.setLayout(row(self.caption, scale, spacing=10))
 
     def show_scale(self, caption: str, top_m: float) -> None:
         self.caption.setText(caption)
@@ -55,11 +56,10 @@ class ErrorLegend(QWidget):
 class _Ramp(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.setFixedSize(_RAMP_PX, 9)
+        self.setFixedHeight(9)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.setOpacity(HEATMAP_OPACITY)
             painter.fillRect(self.rect(), ERROR_COLOUR_MAP.getGradient(QPointF(0, 0), QPointF(self.width(), 0)))
 
 

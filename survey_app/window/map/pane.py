@@ -27,8 +27,10 @@ class MapPane(QWidget):
         self.view.add(self.tag)
         self.state_legend, self.error_legend, self.scale_bar = StateLegend(), ErrorLegend(), ScaleBar()
         self.cursor_label = label(kind="note")
+        self._circle_legend = label("◯ holds the phone 9 times in 10", "note")
         keys = column(
-            row(self.state_legend, STRETCH, self.cursor_label), row(self.error_legend, STRETCH, self.scale_bar)
+            row(self.state_legend, STRETCH, self.cursor_label),
+            row(self.error_legend, self._circle_legend, STRETCH, self.scale_bar, spacing=18),
         )
         self.setLayout(column(self.view, frame(keys, "footer", (14, 6)), spacing=0))
 
@@ -47,7 +49,7 @@ class MapPane(QWidget):
         self.ground.show_floor(floor_map)
         self.points.show_points(floor_map.points)
         self.state_legend.show_points(floor_map.points)
-        self.view.show_axes(not self.ground.plan_picture.isVisible())
+        self.view.show_axes(self.ground.plan_picture is None)
         self._show_heatmap()
         self._show_capture()
         self._show_phones()
@@ -73,6 +75,7 @@ class MapPane(QWidget):
     def _show_phones(self) -> None:
         fixes = self._session.tracking.fixes_on(self._session.document.map.floor.name)
         self.live.show_fixes(fixes, [phone.name for phone in self._session.link.phones])
+        self._circle_legend.setVisible(bool(fixes))
 
     def _follow_zoom(self) -> None:
         self.points.follow_zoom()

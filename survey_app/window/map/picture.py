@@ -1,6 +1,8 @@
-"""A raster laid on the site: the plan, or a heatmap."""
+"""Rasters laid on the site: the plan, and a heatmap."""
 
 import math
+from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,33 +13,23 @@ from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 from floorplans.frame import Frame
 
 
-class Picture(QGraphicsItem):
-    """Pictures multiply, like inks, so a plan's lines show through a heatmap at full strength."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._pixels = np.zeros((0, 0, 4), np.uint8)
-        self._halvings: list[QImage] = []
-        self.hide()
-
-    def show_pixels(self, pixels: NDArray[np.uint8], frame: Frame) -> None:
+class Picture:
+    def __init__(self, pixels: NDArray[np.uint8], frame: Frame) -> None:
         """Takes (rows, columns, 4) RGBA."""
-        self.prepareGeometryChange()
         self._pixels = np.ascontiguousarray(pixels)  # kept, because the QImage only borrows it
         rows, columns, _ = pixels.shape
         self._halvings = [QImage(self._pixels.data, columns, rows, QImage.Format.Format_RGBA8888)]
+        self._rect_px = QRectF(0, 0, columns, rows)
         origin, along_row, down_column = frame.to_metres([(0, 0), (1, 0), (0, 1)])
-        self.setTransform(QTransform(*(along_row - origin), *(down_column - origin), *origin))
-        self.show()
+        self._to_metres = QTransform(*(along_row - origin), *(down_column - origin), *origin)
+        self.rect_m = self._to_metres.mapRect(self._rect_px)
 
-    def boundingRect(self) -> QRectF:
-        return QRectF(0, 0, self._pixels.shape[1], self._pixels.shape[0])
-
-    def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
-        scale = option.levelOfDetailFromTransform(painter.worldTransform()) * painter.device().devicePixelRatioF()
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Multiply)
-        painter.drawImage(self.boundingRect(), self._halved(max(0, math.floor(-math.log2(scale)))))
+    def draw(self, painter: QPainter) -> None:
+        painter.save()
+        painter.setTransform(self._to_metres, combine=True)
+        scale = QStyleOptionGraphicsItem.levelOfDetailFromTransform(painter.deviceTransform())
+        painter.drawImage(self._rect_px, self._halved(max(0, math.floor(-math.log2(scale)))))
+        painter.restore()
 
     def _halved(self, times: int) -> QImage:
         """Qt's painter samples only four pixels, so thin lines vanish from a picture drawn at under half its size."""
@@ -46,3 +38,25 @@ class Picture(QGraphicsItem):
             smooth = Qt.TransformationMode.SmoothTransformation
             self._halvings.append(last.scaledToWidth(max(1, last.width() // 2), smooth))
         return self._halvings[times]
+
+
+class PictureStack(QGraphicsItem):
+    """The pictures multiply, like inks, so a plan's lines show through a heatmap at full strength."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._pictures: Sequence[Picture] = ()
+
+    def show_pictures(self, pictures: Sequence[Picture]) -> None:
+        self.prepareGeometryChange()
+        self._pictures = pictures
+        self.update()
+
+    def boundingRect(self) -> QRectF:
+        return reduce(QRectF.united, (picture.rect_m for picture in self._pictures), QRectF())
+
+    def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: QWidget | None = None) -> None:
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Multiply)
+        for picture in self._pictures:
+            picture.draw(painter)

@@ -14,7 +14,7 @@ from survey_app.window.map.markers import MARKERS
 from survey_app.window.map.view import MapView
 
 _SHARE_OF_CELL = 0.42
-_SMALLEST_PX, _LARGEST_PX, _LARGEST_QUIET_PX = 3, 16, 9
+_SMALLEST_PX, _LARGEST_PX, _LARGEST_QUIET_PX = 3, 13, 8
 
 
 class PointsLayer:
@@ -28,11 +28,10 @@ class PointsLayer:
         self._positions_m: dict[State, list[tuple[float, float]]] = defaultdict(list)
         self.scatters = {state: pg.ScatterPlotItem() for state in MARKERS}
 
-        tint = QColor(COLOURS.accent)
-        tint.setAlpha(36)
         self._cell = QGraphicsRectItem(QRectF(-0.5, -0.5, 1, 1))
         self._cell.setPen(pg.mkPen(COLOURS.accent))
-        self._cell.setBrush(tint)
+        self._cell.setBrush(QColor(COLOURS.accent))
+        self._cell.setOpacity(0.18)
         self._cell.hide()
         view.add(self._cell, *self.scatters.values())
 

@@ -1,0 +1,128 @@
+"""Three phones over sockets, capture, train, heatmap, live positions, export, reopen."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import selfloc_core
+from android_bridge.virtual.replay import replay_phones
+from selfloc_core.planning.points import State
+from selfloc_core.planning.rehearsal import create_rehearsal, recorded_targets
+from selfloc_core.scans.batch import Role
+from selfloc_core.survey.loading import load_scans
+from selfloc_core.survey.survey import Survey
+from selfloc_core.tables.transfer import import_scans, read_incoming
+from selfloc_core.training.job import TrainingJob
+from survey_app.window.guidance import Step
+
+TINY = {"pretraining_epochs": 2, "epochs": 15, "batch_size": 64, "learning_rate": 0.005}
+
+
+@pytest.fixture(autouse=True)
+def tiny_training(monkeypatch):
+    def tiny_job(path, options):
+        return TrainingJob(path, replace(options, settings=TINY))
+
+    monkeypatch.setattr("survey_app.window.session.training.TrainingJob", tiny_job)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+
+
+def current_step(surveyor):
+    cards = surveyor.cards
+    [card] = [c for c in (cards.plan, cards.capture, cards.train, cards.results, cards.export) if c.property("current")]
+    return card.step
+
+
+def mean_error_m(surveyor):
+    return float(surveyor.cards.results.mean.text().removesuffix(" m"))
+
+
+def train_and_follow_phones(surveyor):
+    assert current_step(surveyor) == Step.TRAIN
+    surveyor.train()
+    assert current_step(surveyor) == Step.RESULTS
+    assert np.isfinite(surveyor.cards.train.loss.curve.getData()[1]).sum() > 5
+    assert surveyor.map.ground.heat_picture
+    assert "at test points" in surveyor.map.error_legend.caption.text()
+
+    dots = surveyor.map.live.dots
+    surveyor.wait(lambda: len(dots) == 3)
+    assert {dot.tag.toPlainText() for dot in dots.values()} == {
+        row.name.text() for row in surveyor.cards.capture.phones.rows
+    }
+    starts = {name: dot.pos() for name, dot in dots.items()}
+    surveyor.wait(lambda: all((dots[name].pos() - start).manhattanLength() > 0.5 for name, start in starts.items()))
+    assert all(dot.circle.scale() > 0 for dot in dots.values())
+    surveyor.click(surveyor.cards.results.live)
+    assert not dots
+
+
+def export_and_reopen(surveyor, folder):
+    """Returns the exported table."""
+    commands, path = surveyor.workspace.commands, surveyor.session.document.path
+    for action, name in ((commands.export_dataset, "scans.csv"), (commands.export_model, "site.model")):
+        surveyor.press(action)
+        surveyor.choose_file(folder / name)
+        surveyor.wait_for_notice(name)
+    table = pd.read_csv(folder / "scans.csv")
+    test = table[table["role"] == "test"]
+    fixes = selfloc_core.load_model(folder / "site.model").locate(test)
+    shown_m, captured = mean_error_m(surveyor), set(surveyor.drawn(State.CAPTURED))
+    assert np.hypot(fixes["x"] - test["x"], fixes["y"] - test["y"]).mean() == pytest.approx(shown_m, abs=0.011)
+
+    surveyor.window.new_survey.trigger()
+    surveyor.choose_file(folder / "other.survey")
+    assert not surveyor.points
+    surveyor.window.open_survey.trigger()
+    surveyor.choose_file(path)
+    surveyor.wait(lambda: surveyor.map.ground.heat_picture)
+    assert mean_error_m(surveyor) == shown_m
+    assert set(surveyor.drawn(State.CAPTURED)) == captured
+    assert not surveyor.session.link.phones
+    return table
+
+
+def test_the_whole_job_on_the_simulated_site(in_demo, tmp_path):
+    surveyor = in_demo
+    assert current_step(surveyor) == Step.CAPTURE
+    cell = next(point for point in surveyor.points.values() if point.state == State.TO_DO)
+    surveyor.capture(cell.name)
+    assert [row.status.text() for row in surveyor.cards.capture.phones.rows] == ["4 / 4"] * 3
+    assert cell.xy_m in surveyor.drawn(State.CAPTURED)
+
+    train_and_follow_phones(surveyor)
+    assert mean_error_m(surveyor) < 5  # always guessing the middle scores about 9 m
+    assert surveyor.cards.results.caveat.isVisible()
+    assert surveyor.workspace.header.badge.isVisible()
+
+    table = export_and_reopen(surveyor, tmp_path)
+    here = table[(table["x"] == cell.xy_m[0]) & (table["y"] == cell.xy_m[1])]
+    assert here.groupby("device").size().tolist() == [4, 4, 4]
+
+
+def test_the_whole_job_on_the_replayed_feng_office(surveyor, feng, survey, tmp_path):
+    tables = [read_incoming(feng / f"database_office_{r}.csv", role=r, cell_m=0.6) for r in (Role.TRAIN, Role.TEST)]
+    import_scans(survey, tables)
+    path = tmp_path / "rehearsal.survey"
+    create_rehearsal(survey, path)
+    surveyor.open(path, partial(replay_phones, load_scans(survey), scans_per_s=60), recorded_targets(survey))
+    assert (len(surveyor.drawn(State.TO_DO)), len(surveyor.drawn(State.TEST_TO_DO))) == (81, 27)
+
+    surveyor.cards.capture.scans.setValue(10)
+    by_state = {
+        s: [name for name, p in surveyor.points.items() if p.state == s] for s in (State.TO_DO, State.TEST_TO_DO)
+    }
+    for name in by_state[State.TO_DO][::6] + by_state[State.TEST_TO_DO][::6]:
+        surveyor.capture(name)
+    assert (len(surveyor.drawn(State.CAPTURED)), len(surveyor.drawn(State.TEST))) == (14, 5)
+
+    train_and_follow_phones(surveyor)
+    assert mean_error_m(surveyor) < 3  # always guessing the middle scores about 5 m
+    assert not surveyor.cards.results.caveat.isVisible()
+
+    assert len(export_and_reopen(surveyor, tmp_path)) == (14 + 5) * 3 * 10
+    with Survey(path) as rehearsal:
+        assert not rehearsal.simulated

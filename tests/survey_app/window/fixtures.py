@@ -1,0 +1,63 @@
+import multiprocessing
+import shutil
+import threading
+from functools import partial
+
+import pytest
+from PySide6.QtCore import QEvent, Qt
+
+from android_bridge.virtual.demo import demo_phones
+from selfloc_core.simulation.demo import create_demo_survey
+from survey_app.window.application import garbage_collected_here
+from survey_app.window.look.theme import apply_theme
+from survey_app.window.main_window import MainWindow
+from tests.survey_app.window.surveyor import Surveyor
+
+quick_phones = partial(demo_phones, scans_per_s=25, seed=0)
+
+
+@pytest.fixture
+def nothing_left_running():
+    threads, processes = set(threading.enumerate()), set(multiprocessing.active_children())
+    yield
+    assert set(threading.enumerate()) <= threads
+    assert set(multiprocessing.active_children()) <= processes
+
+
+@pytest.fixture(scope="session")
+def themed_qapp(qapp):
+    qapp.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+    apply_theme(qapp)
+    return qapp
+
+
+@pytest.fixture
+def surveyor(themed_qapp, qtbot, nothing_left_running):
+    with garbage_collected_here():
+        window = MainWindow()
+        window.resize(1360, 700)
+        window.show()
+        yield Surveyor(qtbot, window)
+        window.close()
+        window.deleteLater()
+        themed_qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+@pytest.fixture(scope="session")
+def pristine_demo(tmp_path_factory):
+    path = tmp_path_factory.mktemp("demo") / "demo.survey"
+    create_demo_survey(path)
+    return path
+
+
+@pytest.fixture
+def demo(pristine_demo, tmp_path):
+    return shutil.copy(pristine_demo, tmp_path / "demo.survey")
+
+
+@pytest.fixture
+def in_demo(surveyor, demo):
+    """A surveyor with the demo open and its three phones ready."""
+    surveyor.open(demo, quick_phones)
+    surveyor.cards.capture.scans.setValue(4)
+    return surveyor

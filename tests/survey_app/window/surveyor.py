@@ -1,0 +1,137 @@
+"""Works the window as a person would: with the mouse, the keyboard and its dialogs."""
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QApplication,
+    QDialog,
+    QDialogButtonBox,
+    QDoubleSpinBox,
+    QFileDialog,
+    QLineEdit,
+    QToolButton,
+)
+
+PATIENCE_MS = 120_000
+LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
+
+
+class Surveyor:
+    def __init__(self, qtbot, window):
+        self.qtbot, self.window = qtbot, window
+
+    @property
+    def workspace(self):
+        return self.window.workspace
+
+    @property
+    def session(self):
+        return self.workspace.session
+
+    @property
+    def map(self):
+        return self.workspace.map
+
+    @property
+    def cards(self):
+        return self.workspace.sidebar
+
+    @property
+    def points(self):
+        return {point.name: point for point in self.session.document.map.points}
+
+    @property
+    def notice(self):
+        return self.window.toast.text.text() if self.window.toast.isVisible() else ""
+
+    def drawn(self, state):
+        """The positions of the markers of one state."""
+        return list(zip(*self.map.points.scatters[state].getData(), strict=True))
+
+    def wait(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
+
+    def wait_for_notice(self, words):
+        self.wait(lambda: self.notice)
+        assert words in self.notice
+        self.window.toast.hide()
+
+    def settle(self):
+        """Waits until the survey has taken every change, and the window shows it."""
+        workers = [part.worker for part in (self.session.document, self.session.link, self.session.transfer)]
+        self.wait(lambda: not any(worker.busy for worker in workers))
+        self.qtbot.wait(20)
+
+    def open(self, path, phones=None, suggested=()):
+        self.window.show_survey(path, phones, suggested)
+        self.wait(lambda: self.map.isVisible() and len(self.session.link.connected) == (3 if phones else 0))
+        self.settle()
+
+    def click(self, button):
+        assert button.isVisible()
+        assert button.isEnabled()
+        QTest.mouseClick(button, LEFT)
+
+    def press(self, action):
+        """Clicks the button that stands for an action."""
+        [button] = [b for b in self.workspace.findChildren(QToolButton) if b.defaultAction() is action]
+        self.click(button)
+
+    def point_at(self, xy_m):
+        QTest.mouseMove(self.map.view.canvas.viewport(), self.map.view.pixel_at(xy_m))
+
+    def click_map(self, xy_m, button=LEFT):
+        self.point_at(xy_m)
+        QTest.mouseClick(self.map.view.canvas.viewport(), button, pos=self.map.view.pixel_at(xy_m))
+
+    def drag_map(self, xy_m, by_px):
+        viewport, start = self.map.view.canvas.viewport(), self.map.view.pixel_at(xy_m)
+        self.point_at(xy_m)
+        QTest.mousePress(viewport, LEFT, pos=start)
+        QTest.mouseMove(viewport, start + QPoint(*by_px))
+        QTest.mouseRelease(viewport, LEFT, pos=start + QPoint(*by_px))
+
+    def capture(self, name):
+        self.click_map(self.points[name].xy_m)
+        assert self.session.capturing.target.point == name
+        self.wait(lambda: self.session.capturing.target is None)
+        self.settle()
+
+    def choose_from_menu(self, name, text):
+        self.click_map(self.points[name].xy_m, RIGHT)
+        menu = QApplication.activePopupWidget()
+        [entry] = [action for action in menu.actions() if action.text() == text]
+        QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(entry).center())
+        self.settle()
+
+    def train(self, method=None):
+        if method:
+            self.cards.train.method.setCurrentText(method)
+        self.click(self.cards.train.train)
+        self.wait(lambda: self.cards.results.mean.isVisible() or self.notice)
+        assert not self.notice
+
+    def dialog(self):
+        def showing():
+            return [dialog for dialog in self.window.findChildren(QDialog) if dialog.isVisible()]
+
+        self.wait(showing)
+        return showing()[0]
+
+    def choose_file(self, path):
+        dialog = self.dialog()
+        assert isinstance(dialog, QFileDialog)
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+
+    def enter_metres(self, *lengths_m):
+        dialog = self.dialog()
+        for box, length_m in zip(dialog.findChildren(QDoubleSpinBox), lengths_m, strict=True):
+            box.selectAll()
+            QTest.keyClicks(box, box.locale().toString(float(length_m)))
+        self.click(dialog.findChild(QDialogButtonBox).button(QDialogButtonBox.StandardButton.Ok))
+        self.settle()
+
+    def import_table(self, path):
+        self.press(self.workspace.commands.import_tables)
+        self.choose_file(path)
