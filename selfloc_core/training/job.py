@@ -1,6 +1,7 @@
 """Training in a child process, which keeps the window free and can be ended at any moment."""
 
 import multiprocessing
+import signal
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -53,6 +54,7 @@ class TrainingJob:
 
 
 def _work(survey_path: Path, options: TrainingOptions, news: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which then ends this process
     try:
         with Survey(survey_path) as survey:
             material = Material.of(survey)
