@@ -14,7 +14,8 @@ from selfloc_core.evaluation.evaluate import Evaluation
 from selfloc_core.evaluation.grouping import Grouping
 from selfloc_core.planning.points import typical_spacing_m
 
-LEAST_REACH_M, MOST_REACH_M = 1.0, 5.0
+LEAST_REACH_M, MOST_REACH_M = 1.5, 5.0
+_LEAST_BLUR_M = 0.45
 _LONGEST_SIDE_PX = 720
 _NEIGHBOURS = 12
 _SOFT_EDGE_PX = 4  # a wider fade would pass for another colour of the scale
@@ -55,12 +56,12 @@ def error_heatmaps(evaluation: Evaluation, areas: Mapping[str, shapely.Geometry 
 
 def _spread(xy_m: Floats, errors_m: Floats, area: shapely.Geometry | None, top_m: float) -> Heatmap:
     spacing_m = typical_spacing_m(xy_m)
-    reach_m = min(max(1.25 * spacing_m, LEAST_REACH_M), MOST_REACH_M)
+    reach_m = min(max(1.5 * spacing_m, LEAST_REACH_M), MOST_REACH_M)
     frame, centres_m = _raster(xy_m.min(axis=0) - reach_m, xy_m.max(axis=0) + reach_m)
 
     ranks = np.arange(min(_NEIGHBOURS, len(xy_m))) + 1
     distances_m, nearest = map(np.asarray, KDTree(xy_m).query(centres_m, k=ranks))
-    blur_m = min(spacing_m, reach_m) / 2.5
+    blur_m = max(min(spacing_m, reach_m) / 2.5, _LEAST_BLUR_M)
     # A Gaussian, taken relative to the nearest point so that the weights never all underflow.
     weights = np.exp((distances_m[..., :1] ** 2 - distances_m**2) / (2 * blur_m**2))
     opacity = np.clip((reach_m - distances_m[..., 0]) / (_SOFT_EDGE_PX * frame.metres_per_pixel), 0, 1)

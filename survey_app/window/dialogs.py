@@ -52,7 +52,9 @@ def ask_lengths(
     form.setSpacing(10)
     form.addRow(label(explanation, wrap=True))
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
-    boxes = [QDoubleSpinBox(suffix=" m", maximum=_LONGEST_M, value=start_m or 0) for start_m in fields_m.values()]
+    boxes = [
+        QDoubleSpinBox(suffix=" m", decimals=3, maximum=_LONGEST_M, value=start_m or 0) for start_m in fields_m.values()
+    ]
 
     def allow_if_filled() -> None:
         buttons.button(QDialogButtonBox.StandardButton.Ok).setEnabled(all(box.value() > 0 for box in boxes))

@@ -42,7 +42,7 @@ def advise(session: Session) -> Advice:
     if can_capture and captured < LEAST_PLACES:
         return Advice(Step.CAPTURE, f"Click more cells: training needs at least {LEAST_PLACES}.")
     if floor_map.tally.training_scans:
-        return Advice(Step.TRAIN, "Click more cells, or press Train." if can_capture else "Press Train.")
+        return Advice(Step.TRAIN, f"{'Click more cells, or press' if can_capture else 'Press'} Train to make a model.")
     if states:
         return Advice(Step.CAPTURE, "No phone is connected: import scan tables to go on.")
     return Advice(Step.PLAN, "Open a floor plan, or import scan tables.")

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from survey_app.window.commands import Commands
-from survey_app.window.look.widgets import action_button, choice, frame, label, progress_bar, row
+from survey_app.window.look.widgets import action_button, choice, label, progress_bar, row
 from survey_app.window.map.view import MapView
 from survey_app.window.session.session import Session
 
@@ -25,7 +25,8 @@ class Header(QWidget):
             self.advice, self._busy, self.badge, self.floors, *(action_button(a, icon_only=True) for a in tools)
         )
         layout.setStretch(0, 1)
-        self.setLayout(row(frame(layout, "header", (12, 6))))
+        layout.setContentsMargins(14, 6, 10, 6)
+        self.setLayout(layout)
         self.badge.setVisible(self._document.simulated)
 
         self.floors.activated.connect(self._choose_floor)

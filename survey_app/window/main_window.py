@@ -16,13 +16,14 @@ from survey_app.window.look.widgets import action, frame
 from survey_app.window.session.link import Phones
 from survey_app.window.session.notices import Notices
 from survey_app.window.session.session import Session
+from survey_app.window.steps.sidebar import SIDEBAR_PX
 from survey_app.window.toast import Toast
 from survey_app.window.welcome import Welcome
 from survey_app.window.workspace import Workspace
 
 _NAME = "SelfLoc Survey"
 _SIZE = QSize(1360, 700)  # leaves room for a title bar and a task bar on a screen of 1366 × 768
-_TOAST_LIFT_PX = 76  # clears the legends
+_TOAST_LIFT_PX = 90  # clears the legends
 
 
 class MainWindow(QMainWindow):
@@ -37,11 +38,13 @@ class MainWindow(QMainWindow):
         self.toast = Toast(self._notices)
         self._content: QWidget = Welcome(self.new_survey, self.open_survey)
 
-        self._layers = QGridLayout()
+        self._layers = QGridLayout()  # the content fills all four cells, and the toast floats in the map's
         self._layers.setRowStretch(0, 1)
         self._layers.setRowMinimumHeight(1, _TOAST_LIFT_PX)
-        self._layers.addWidget(self._content, 0, 0, 2, 1)
-        self._layers.addWidget(self.toast, 0, 0, Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignHCenter)
+        self._layers.setColumnStretch(1, 1)
+        self._layers.setColumnMinimumWidth(0, SIDEBAR_PX)
+        self._layers.addWidget(self._content, 0, 0, 2, 2)
+        self._layers.addWidget(self.toast, 0, 1, Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignHCenter)
         self.setCentralWidget(frame(self._layers))
         self.setWindowTitle(_NAME)
         self.setWindowIcon(icon("map-marker-radius", COLOURS.accent))

@@ -64,7 +64,7 @@ class Prompts:
 
         explanation = (
             f"How wide is {plan.file_name} on the ground, from the left edge of the picture to the right? "
-            "Its bottom-left corner goes at x = 0, y = 0."
+            "Positions count from its bottom-left corner."
         )
         ask_lengths(self._parent, "Scale the plan", explanation, {"Width": None, _PITCH: self._pitch_m()}, lay)
 

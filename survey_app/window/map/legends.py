@@ -1,19 +1,17 @@
 """The keys under the map."""
 
-import math
 from collections import Counter
 
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtCore import QPointF
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from selfloc_core.planning.points import Points, State
-from survey_app.window.look.theme import COLOURS, ERROR_COLOUR_MAP
+from survey_app.window.look.theme import ERROR_COLOUR_MAP
 from survey_app.window.look.widgets import STRETCH, column, frame, label, row
 from survey_app.window.map.markers import MARKERS
 
 _SWATCH_PX = 11
-_LONGEST_BAR_PX = 160
 _RAMP_PX = 200
 
 
@@ -61,26 +59,3 @@ class _Ramp(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), ERROR_COLOUR_MAP.getGradient(QPointF(0, 0), QPointF(self.width(), 0)))
-
-
-class ScaleBar(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.length_m, self.length_px = 1.0, 0.0
-        self.setFixedSize(_LONGEST_BAR_PX + 2, 26)
-
-    def show_scale(self, pixels_per_m: float) -> None:
-        if pixels_per_m > 0:
-            longest_m = _LONGEST_BAR_PX / pixels_per_m
-            decade = 10 ** math.floor(math.log10(longest_m))
-            self.length_m = max((step * decade for step in (2, 5) if step * decade <= longest_m), default=decade)
-            self.length_px = self.length_m * pixels_per_m
-            self.update()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        bar = QRectF(self.width() - 1 - self.length_px, self.height() - 9, self.length_px, 5)
-        with QPainter(self) as painter:
-            painter.setPen(QPen(QColor(COLOURS.ink), 1))
-            painter.drawPolyline([bar.topLeft(), bar.bottomLeft(), bar.bottomRight(), bar.topRight()])
-            above = QRectF(bar.left(), 0, bar.width(), bar.bottom())
-            painter.drawText(above, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, f"{self.length_m:g} m")

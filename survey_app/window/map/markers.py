@@ -26,8 +26,9 @@ class Marker:
         return QPixmap.fromImage(renderSymbol(**self.style(size_px / self.scale**0.5), dpr=pixel_ratio))
 
 
+# A cell to do is see-through, since thousands of them would hide the plan.
 MARKERS = {
-    State.TO_DO: Marker("o", COLOURS.paper, COLOURS.accent),
+    State.TO_DO: Marker("o", f"{COLOURS.paper}80", COLOURS.accent),
     State.TEST_TO_DO: Marker("d", COLOURS.paper, COLOURS.test, 1.4),
     State.CAPTURED: Marker("o", COLOURS.accent, COLOURS.paper, 1.1),
     State.TEST: Marker("d", COLOURS.test, COLOURS.paper, 1.5),

@@ -9,10 +9,11 @@ from selfloc_core.scans.batch import Role
 from survey_app.window.look.theme import COLOURS
 from survey_app.window.look.widgets import STRETCH, column, counted, frame, label, row
 from survey_app.window.map.ground_layer import GroundLayer
-from survey_app.window.map.legends import ErrorLegend, ScaleBar, StateLegend
+from survey_app.window.map.legends import ErrorLegend, StateLegend
 from survey_app.window.map.live_layer import LiveLayer
 from survey_app.window.map.point_menu import PointMenu
 from survey_app.window.map.points_layer import PointsLayer
+from survey_app.window.map.scale import ScaleBar
 from survey_app.window.map.view import MapView
 from survey_app.window.session.session import Session
 
@@ -32,7 +33,7 @@ class MapPane(QWidget):
             row(self.state_legend, STRETCH, self.cursor_label),
             row(self.error_legend, self._circle_legend, STRETCH, self.scale_bar, spacing=18),
         )
-        self.setLayout(column(self.view, frame(keys, "footer", (14, 6)), spacing=0))
+        self.setLayout(column(frame(column(self.view), "ruled"), frame(keys, "ruled", (14, 6)), spacing=0))
 
         self.view.clicked.connect(self._capture_at)
         self.view.menu_asked.connect(self._offer_menu)

@@ -1,6 +1,5 @@
 """The canvas: zoom, pan, and the mouse in metres."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import pyqtgraph as pg
@@ -8,16 +7,10 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QGraphicsItem, QWidget
 
-from survey_app.window.look.theme import COLOURS
 from survey_app.window.look.widgets import column
+from survey_app.window.map.scale import MetreAxis
 
 _NARROWEST_M, _WIDEST_M = 1, 10_000_000
-
-
-class _MetreAxis(pg.AxisItem):  # type: ignore[misc]
-    def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
-        """Spelled out, since an exponent would hide the metres of a site at 4.8e6 m."""
-        return [f"{round(value, 3) + 0:,.12g} m" for value in values]
 
 
 class MapView(QWidget):
@@ -30,15 +23,12 @@ class MapView(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        axes = {side: _MetreAxis(side, pen=COLOURS.line, maxTickLength=0) for side in ("left", "bottom")}
+        axes = {side: MetreAxis(side) for side in ("left", "bottom")}
         self.canvas = pg.PlotWidget(axisItems=axes, enableMenu=False)
         self.canvas.setRenderHint(QPainter.RenderHint.Antialiasing)
         self.canvas.hideButtons()
-        for axis in axes.values():
-            axis.setStyle(maxTickLevel=0)
-            axis.setGrid(150)
-            axis.setZValue(-1000)
         self._box = self.canvas.getViewBox()
+        self._box.setZValue(1)  # over the axes, whose ruling would cross the points
         self._box.setAspectLocked()
         self._box.setLimits(minXRange=_NARROWEST_M, maxXRange=_WIDEST_M)
         self._extent_m = QRectF(0, 0, 20, 10)

@@ -14,5 +14,5 @@ class Notices(QObject):
         if isinstance(error, USER_ERRORS):
             self.problem.emit(describe(error))
         else:
-            self.problem.emit(f"SelfLoc Survey met a fault of its own, and the survey is unharmed: {error!r}.")
+            self.problem.emit(f"SelfLoc Survey met a fault of its own: {error!r}.")
             raise error

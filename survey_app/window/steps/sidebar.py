@@ -11,7 +11,7 @@ from survey_app.window.steps.plan import PlanCard
 from survey_app.window.steps.results import ResultsCard
 from survey_app.window.steps.train import TrainCard
 
-_WIDTH_PX = 344
+SIDEBAR_PX = 344
 
 
 class Sidebar(QScrollArea):
@@ -28,7 +28,7 @@ class Sidebar(QScrollArea):
         self.setProperty("kind", "sidebar")
         self.setWidget(frame(column(*self._cards, STRETCH, spacing=8), "sidebar", (10, 10)))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setFixedWidth(_WIDTH_PX)
+        self.setFixedWidth(SIDEBAR_PX)
 
     def mark_current(self, step: Step) -> None:
         for card in self._cards:
