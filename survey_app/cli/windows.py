@@ -1,15 +1,60 @@
 """Commands that open the window."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
 from survey_app.cli.arguments import SurveyPath
 
-
-def open_window(survey_path: SurveyPath) -> None:
-    """Open."""
-
-
-def demo() -> None:
-    """Open."""
+Keep = Annotated[
+    Path | None, Option(metavar="NEW.survey", help="Work in this new file. By default nothing is kept on closing.")
+]
 
 
-def replay() -> None:
-    """Open."""
+def open_window(survey_path: Annotated[Path | None, Argument(metavar="[SURVEY]")] = None) -> None:
+    """Open the window. The word `open` can be left out."""
+    from survey_app.window.application import run_window
+
+    raise Exit(run_window(survey_path))
+
+
+def demo(keep: Keep = None) -> None:
+    """Open a simulated office, half surveyed, with three virtual phones."""
+    from android_bridge.virtual.demo import demo_phones
+    from selfloc_core.simulation.demo import create_demo_survey
+    from survey_app.window.application import run_window
+
+    with _kept_or_temporary(keep, "Demo office") as path:
+        create_demo_survey(path)
+        raise Exit(run_window(path, demo_phones))
+
+
+def replay(
+    survey_path: SurveyPath,
+    phones: Annotated[int, Option(metavar="N", min=1, max=64, help="How many phones share the scans.")] = 3,
+    keep: Keep = None,
+) -> None:
+    """Survey a recorded site again: virtual phones play its scans at the points that you click."""
+    from android_bridge.virtual.replay import replay_phones
+    from selfloc_core.planning.rehearsal import create_rehearsal, recorded_targets
+    from selfloc_core.survey.loading import load_scans
+    from selfloc_core.survey.survey import Survey
+    from survey_app.window.application import run_window
+
+    with _kept_or_temporary(keep, f"Replay of {survey_path.stem}") as path:
+        with Survey(survey_path) as source:
+            points = recorded_targets(source)
+            players = partial(replay_phones, load_scans(source), count=phones, simulated=source.simulated)
+            create_rehearsal(source, path)
+        raise Exit(run_window(path, players, points))
+
+
+@contextmanager
+def _kept_or_temporary(keep: Path | None, title: str) -> Iterator[Path]:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        yield keep or Path(folder, f"{title}.survey")
