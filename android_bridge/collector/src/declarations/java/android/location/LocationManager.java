@@ -1,0 +1,5 @@
+package android.location;
+
+public class LocationManager {
+    public native boolean isLocationEnabled();
+}

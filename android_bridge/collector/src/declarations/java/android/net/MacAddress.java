@@ -1,0 +1,5 @@
+package android.net;
+
+public final class MacAddress {
+    public static native MacAddress fromString(String address);
+}

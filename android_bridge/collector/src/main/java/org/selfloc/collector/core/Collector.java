@@ -1,0 +1,192 @@
+package org.selfloc.collector.core;
+
+import java.io.IOException;
+import java.util.Objects;
+import java.util.Set;
+import org.json.JSONArray;
+import org.json.JSONException;
+import org.json.JSONObject;
+import org.selfloc.collector.link.Link;
+import org.selfloc.collector.radio.Fault;
+import org.selfloc.collector.radio.Radio;
+import org.selfloc.collector.radio.Round;
+import org.selfloc.collector.radio.Scanner;
+
+/** The phone's side of docs/protocol.md. `clockS` is the phone's own clock, and `nowS` the hub's. */
+final class Collector {
+    private static final double TRIGGER_LIFE_S = 2;
+
+    private final Radio radio;
+    private final Scanner scanner;
+    private final Link link;
+    private final Journal journal;
+    private final Display display;
+    private Orders orders = Orders.NONE;
+    private boolean declined;
+    private boolean storageFails;
+    private String refusal;
+    private int triggers;
+
+    Collector(Radio radio, Link link, Journal journal, Display display) {
+        this.radio = radio;
+        this.link = link;
+        this.journal = journal;
+        this.display = display;
+        scanner = new Scanner(radio);
+    }
+
+    void receive(JSONObject message) throws IOException, JSONException {
+        switch (message.getString("type")) {
+            case "ping":
+                double clockS = radio.clockS();
+                link.heardPing(clockS);
+                refusal = null;
+                JSONObject pong = Link.message("pong").put("sent_s", message.get("sent_s")).put("phone_clock_s", clockS);
+                link.send(pong.put("health", health()));
+                break;
+            case "orders":
+                if (message.getString("boot_id").equals(link.bootId)) {
+                    obey(new Orders(message));
+                    if (!message.isNull("network")) {
+                        link.rememberNetwork(message.getJSONObject("network"));
+                    }
+                }
+                break;
+            case "ack":
+                journal.acknowledge(message);
+                break;
+            case "refused":
+                refusal = "The computer refused this phone: " + message.getString("reason");
+                break;
+            default:
+                break;
+        }
+    }
+
+    /** Does what is due. */
+    void work() throws IOException, JSONException {
+        link.maintain(radio.clockS());
+        boolean linked = link.isUp(radio.clockS());
+        Round round = scanner.poll();
+        if (capturing()) {
+            capture(round);
+        } else if (orders.capture == null && orders.live && linked) {
+            if (round != null) {
+                link.send(Link.message("live").put("scan", round.toJson(orders.clockOffsetS)));
+            }
+            scanner.scan();
+        } else if (orders.capture == null) {
+            scanner.explore();
+        }
+        if (linked && orders.survey != null) {
+            journal.takeDue(orders.survey, radio.clockS()).forEach(link::send);
+        }
+    }
+
+    /** How long it is until the capture's next scan may begin. */
+    double waitS() {
+        return capturing() ? orders.capture.waitS(nowS()) : Double.POSITIVE_INFINITY;
+    }
+
+    void trigger(String point) throws JSONException {
+        JSONObject trigger = Link.message("trigger").put("number", triggers++).put("point", point);
+        link.send(trigger.put("deadline_s", nowS() + TRIGGER_LIFE_S));
+    }
+
+    Status status() {
+        Status status = new Status();
+        status.name = link.name();
+        if (link.isUp(radio.clockS())) {
+            status.connection = link.onNetwork() ? Status.Connection.NETWORK : Status.Connection.CABLE;
+        }
+        if (orders.capture != null && nowS() < orders.capture.deadlineS) {
+            status.point = orders.capture.point;
+            status.taken = journal.taken(orders.recording());
+            status.wanted = orders.capture.walk ? 0 : orders.capture.scans;
+        }
+        status.unsent = journal.unsent(null);
+        status.points = orders.points;
+        status.flashing = orders != Orders.NONE && nowS() < orders.flashUntilS;
+        if (refusal != null) {
+            status.advice.add(refusal);
+        }
+        faults().forEach(fault -> status.advice.add(fault.advice));
+        return status;
+    }
+
+    private void obey(Orders next) {
+        if (!Objects.equals(next.recording(), orders.recording())) {
+            if (orders.capture != null && journal.taken(orders.recording()) >= orders.capture.scans) {
+                display.pointDone();
+            }
+            declined = false;
+            scanner.abandon();
+        } else if (next.capture == null && next.live != orders.live) {
+            scanner.abandon();
+        }
+        orders = next;
+    }
+
+    private void capture(Round round) throws JSONException {
+        if (round != null) {
+            keep(round);
+        }
+        if (scanner.blockingFault() != null) {
+            decline(scanner.blockingFault());
+        } else if (nowS() >= orders.capture.deadlineS) {
+            scanner.abandon();
+        } else if (waitS() <= 0) {
+            scanner.scan();
+        }
+    }
+
+    private void keep(Round round) throws JSONException {
+        try {
+            journal.add(orders.recording(), round.toJson(orders.clockOffsetS));
+            storageFails = false;
+        } catch (IOException full) {
+            storageFails = true;
+            decline(Fault.STORAGE);
+        }
+    }
+
+    /** A walk may be an hour from the hub, so it goes on as soon as it can. */
+    private void decline(Fault fault) throws JSONException {
+        if (orders.capture.walk && journal.taken(orders.recording()) > 0) {
+            return;
+        }
+        declined = true;
+        String reason = link.name() + " cannot scan. " + fault.advice;
+        link.send(Link.message("declined").put("recording", orders.recording().toJson()).put("reason", reason));
+    }
+
+    private boolean capturing() {
+        return orders.capture != null && !declined && journal.taken(orders.recording()) < orders.capture.scans;
+    }
+
+    private JSONObject health() throws JSONException {
+        JSONArray faults = new JSONArray();
+        faults().forEach(fault -> faults.put(fault.wireName()));
+        int unsent = journal.unsent(orders.survey);
+        int batteryPercent = radio.batteryPercent();
+        return new JSONObject()
+                .put("faults", faults)
+                .putOpt("battery_percent", batteryPercent >= 0 && batteryPercent <= 100 ? batteryPercent : null)
+                .putOpt("scans_per_s", scanner.scansPerS())
+                .putOpt("responders", scanner.scansPerS() == null ? null : scanner.responders())
+                .put("unsent", unsent)
+                .put("held", journal.unsent(null) - unsent);
+    }
+
+    private Set<Fault> faults() {
+        Set<Fault> faults = scanner.faults();
+        if (storageFails) {
+            faults.add(Fault.STORAGE);
+        }
+        return faults;
+    }
+
+    private double nowS() {
+        return radio.clockS() + orders.clockOffsetS;
+    }
+}

@@ -1,0 +1,49 @@
+package org.selfloc.collector.radio;
+
+import java.util.List;
+import org.json.JSONArray;
+import org.json.JSONException;
+import org.json.JSONObject;
+
+/** The readings of one scan, as the protocol carries them. */
+public final class Round {
+    final double begunS;
+    private final JSONArray readings = new JSONArray();
+    private boolean wifiScan;
+
+    Round(double begunS) {
+        this.begunS = begunS;
+    }
+
+    void addRange(Range range) throws JSONException {
+        add(range.bssid(), range.kind(), range.status())
+                .put("range_m", range.distanceMm() / 1000.0)
+                .put("range_sd_m", range.deviationMm() / 1000.0)
+                .put("rssi_dbm", range.rssiDbm());
+    }
+
+    void addFailure(Range range, Kind askedFor) throws JSONException {
+        add(range.bssid(), askedFor, range.status());
+    }
+
+    void addWifiScan(List<AccessPoint> heard) throws JSONException {
+        wifiScan = true;
+        for (AccessPoint accessPoint : heard) {
+            add(accessPoint.bssid(), Kind.WIFI_SCAN, Range.SUCCESS).put("rssi_dbm", accessPoint.rssiDbm());
+        }
+    }
+
+    boolean isEmpty() {
+        return readings.length() == 0 && !wifiScan;
+    }
+
+    public JSONObject toJson(double clockOffsetS) throws JSONException {
+        return new JSONObject().put("time_s", begunS + clockOffsetS).put("wifi_scan", wifiScan).put("readings", readings);
+    }
+
+    private JSONObject add(String bssid, Kind kind, int status) throws JSONException {
+        JSONObject reading = new JSONObject().put("ap", bssid).put("kind", kind.wireNumber).put("status", status);
+        readings.put(reading);
+        return reading;
+    }
+}

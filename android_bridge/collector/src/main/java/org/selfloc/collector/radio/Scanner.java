@@ -1,0 +1,151 @@
+package org.selfloc.collector.radio;
+
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import org.json.JSONException;
+
+/** Takes scans: rounds of ranging with a Wi-Fi scan now and then, or Wi-Fi scans alone if nothing can be ranged. */
+public final class Scanner {
+    public static final double SHORTEST_ROUND_S = 0.1;
+    // A Wi-Fi scan takes the radio from ranging for seconds, and a throttled phone gets four in two minutes.
+    private static final double WIFI_SCAN_EVERY_S = 10;
+    private static final double THROTTLED_WIFI_SCAN_EVERY_S = 30;
+    private static final double IDLE_WIFI_SCAN_EVERY_S = 60;
+    private static final double FAULTS_EVERY_S = 0.5;
+
+    private enum Purpose { SCAN, TRIAL, NONE }
+
+    private final Radio radio;
+    private final WifiScans wifiScans;
+    private final Neighbourhood neighbourhood = new Neighbourhood();
+    private final Ranger ranger;
+    private final Pace rangingPace = new Pace();
+    private final Pace wifiPace = new Pace();
+    private Purpose purpose = Purpose.NONE;
+    private WifiScans.Result unusedWifiScan;
+    private double freshFromS = Double.POSITIVE_INFINITY;
+    private double rangedS = Double.NEGATIVE_INFINITY;
+    private Set<Fault> radioFaults;
+    private double faultsReadS = Double.NEGATIVE_INFINITY;
+
+    public Scanner(Radio radio) {
+        this.radio = radio;
+        wifiScans = new WifiScans(radio);
+        ranger = new Ranger(radio, neighbourhood);
+    }
+
+    /** Begins a scan, if the radio is free. */
+    public void scan() {
+        if (blockingFault() != null || ranger.busy()) {
+            return;
+        }
+        freshFromS = Math.min(freshFromS, radio.clockS());
+        if (responders() == 0) {
+            wifiScans.startIfOlderThan(SHORTEST_ROUND_S);
+        } else if (range(neighbourhood.responders(), Purpose.SCAN)) {
+            boolean throttled = radioFaults().contains(Fault.THROTTLED);
+            wifiScans.startIfOlderThan(throttled ? THROTTLED_WIFI_SCAN_EVERY_S : WIFI_SCAN_EVERY_S);
+        }
+    }
+
+    /** Drops whatever is under way, since it was taken at another place. */
+    public void abandon() {
+        freshFromS = Double.POSITIVE_INFINITY;
+        unusedWifiScan = null;
+        purpose = Purpose.NONE;
+        ranger.cutShort();
+    }
+
+    /** Uses idle time to find the APs that answer, and to measure the scan rate. */
+    public void explore() {
+        if (blockingFault() != null || ranger.busy()) {
+            return;
+        }
+        if (canRange() || wifiPace.roundsPerS() == null) {
+            wifiScans.startIfOlderThan(IDLE_WIFI_SCAN_EVERY_S);
+        }
+        List<AccessPoint> probes = canRange() && radio.canForceTwoSided() ? neighbourhood.takeProbes() : null;
+        if (probes != null && !probes.isEmpty()) {
+            ranger.begin(probes);
+            purpose = Purpose.NONE;
+        } else if (responders() > 0 && (!rangingPace.settled() || ranger.failing())) {
+            range(neighbourhood.responders(), Purpose.TRIAL);
+        }
+    }
+
+    /** The scan that has just ended, or null. */
+    public Round poll() throws JSONException {
+        pollWifiScans();
+        Round round = ranger.poll();
+        if (round != null && purpose != Purpose.NONE && !round.isEmpty()) {
+            rangingPace.observe(radio.clockS() - round.begunS);
+        }
+        if (purpose != Purpose.SCAN) {
+            round = null;
+        }
+        if (round == null && unusedWifiScan != null && responders() == 0) {
+            round = new Round(unusedWifiScan.begunS);
+        }
+        if (round != null && unusedWifiScan != null) {
+            round.addWifiScan(unusedWifiScan.heard);
+            unusedWifiScan = null;
+        }
+        return round == null || round.isEmpty() ? null : round;
+    }
+
+    public Set<Fault> faults() {
+        Set<Fault> faults = EnumSet.noneOf(Fault.class);
+        faults.addAll(radioFaults());
+        if (ranger.failing() && canRange()) {
+            faults.add(Fault.RANGING);
+        }
+        return faults;
+    }
+
+    /** Why nothing at all can be scanned, or null. */
+    public Fault blockingFault() {
+        return radioFaults().stream().filter(Fault::stopsScanning).findFirst().orElse(null);
+    }
+
+    public int responders() {
+        return canRange() ? neighbourhood.responders().size() : 0;
+    }
+
+    /** Null until it has been measured. */
+    public Double scansPerS() {
+        return (responders() > 0 ? rangingPace : wifiPace).roundsPerS();
+    }
+
+    private void pollWifiScans() {
+        WifiScans.Result wifiScan = wifiScans.poll();
+        if (wifiScan != null) {
+            neighbourhood.update(wifiScan);
+            wifiPace.observe(radio.clockS() - wifiScan.begunS);
+            unusedWifiScan = wifiScan.begunS >= freshFromS ? wifiScan : null;
+        }
+    }
+
+    private boolean range(List<AccessPoint> accessPoints, Purpose newPurpose) {
+        if (radio.clockS() - rangedS < SHORTEST_ROUND_S) {
+            return false;
+        }
+        rangedS = radio.clockS();
+        purpose = newPurpose;
+        ranger.begin(accessPoints);
+        return true;
+    }
+
+    private boolean canRange() {
+        return radioFaults().stream().noneMatch(Fault::stopsRanging);
+    }
+
+    /** Each fault is a call to a system service, too slow for every turn. */
+    private Set<Fault> radioFaults() {
+        if (radio.clockS() - faultsReadS >= FAULTS_EVERY_S) {
+            faultsReadS = radio.clockS();
+            radioFaults = radio.faults();
+        }
+        return radioFaults;
+    }
+}

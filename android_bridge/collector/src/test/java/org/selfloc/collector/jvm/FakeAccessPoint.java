@@ -1,0 +1,34 @@
+package org.selfloc.collector.jvm;
+
+import org.json.JSONObject;
+import org.selfloc.collector.radio.AccessPoint;
+
+final class FakeAccessPoint implements AccessPoint {
+    private final JSONObject settings;
+    private final long seenMicros;
+
+    FakeAccessPoint(JSONObject settings, long seenMicros) {
+        this.settings = settings;
+        this.seenMicros = seenMicros;
+    }
+
+    @Override
+    public String bssid() {
+        return settings.optString("bssid");
+    }
+
+    @Override
+    public int rssiDbm() {
+        return -70;
+    }
+
+    @Override
+    public long seenMicros() {
+        return seenMicros;
+    }
+
+    @Override
+    public boolean advertisesRtt() {
+        return settings.optBoolean("advertises");
+    }
+}
