@@ -1,0 +1,1 @@
+"""Finds phones through adb, and keeps the collector running on them."""
