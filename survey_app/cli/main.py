@@ -5,13 +5,14 @@ from pathlib import Path
 import typer
 
 from selfloc_core.errors import USER_ERRORS, describe
-from survey_app.cli import data, learning, windows
+from survey_app.cli import data, learning, phones, windows
 from survey_app.cli.console import complain
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "open": windows.open_window,
     "demo": windows.demo,
     "replay": windows.replay,
+    "phones": phones.phones,
     "import": data.import_,
     "plan": data.plan,
     "pin": data.pin,
