@@ -6,6 +6,7 @@ import zmq
 
 from android_bridge.hub import Hub
 from android_bridge.timing import Timing
+from tests.android_bridge.android_fixtures import adb, android, build, java_phone  # noqa: F401
 from tests.android_bridge.rig import TOKEN, Events, ScriptedPhone
 
 
@@ -27,9 +28,9 @@ def events():
 def open_hub(survey, events):
     with ExitStack() as hubs:
 
-        def open_hub(path=survey.path, on_event=events, port=0, **timing):
+        def open_hub(path=survey.path, on_event=events, port=0, token=TOKEN, **timing):
             timing = Timing(**{"heartbeat_s": 0.05, "lead_s": 0.0, "silence_s": 60.0} | timing)
-            return hubs.enter_context(Hub(path, on_event, port=port, token=TOKEN, timing=timing))
+            return hubs.enter_context(Hub(path, on_event, port=port, token=token, timing=timing))
 
         yield open_hub
 

@@ -1,15 +1,21 @@
 """Ways to watch a hub, and to talk to it one message at a time."""
 
+import os
 import time
+from collections import Counter
+from contextlib import suppress
+from itertools import cycle
 
+import pytest
 import zmq
 
 from android_bridge import protocol
 from android_bridge.events import PhonesChanged
 from selfloc_core.scans.readings import Kind, Reading, Scan
+from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.recording import Target
 
-PATIENCE_S = 20
+PATIENCE_S = 40
 TOKEN = "secret"
 POINT = Target("A1", "", (1.0, 15.0))
 WALK = Target("Walk", "", None)
@@ -23,8 +29,21 @@ def wait_until(condition):
     deadline_s = time.monotonic() + PATIENCE_S
     while not (result := condition()):
         assert time.monotonic() < deadline_s, "waited in vain"
-        time.sleep(0.005)
+        time.sleep(0.02)
     return result
+
+
+class SteadyRadio:
+    simulated = True
+
+    def __init__(self, rounds):
+        self.rounds = cycle(rounds)
+
+    def capture(self, target):
+        return self.rounds
+
+    def roam(self):
+        return self.rounds
 
 
 class Events(list):
@@ -83,3 +102,26 @@ class ScriptedPhone:
     @property
     def acks(self):
         return [message for message in self.received if isinstance(message, protocol.Ack)]
+
+
+def require(missing, what):
+    """Skips on a plain machine. In CI, where all is meant to be installed, fails."""
+    if missing:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs {what}, which .ci/android installs")
+
+
+def journalled(path):
+    """Every scan in a phone's journal file, acknowledged or not. A line may have been cut off."""
+    messages = []
+    for line in path.read_bytes().splitlines() if path.exists() else []:
+        with suppress(protocol.ProtocolError):
+            messages.append(protocol.decode_from_phone(line))
+    return messages
+
+
+def assert_stored_exactly_once(survey, journal_path):
+    """Waits for the survey to hold just what the phone, its only one, has taken."""
+    taken = wait_until(lambda: len(sent := journalled(journal_path)) == survey.recordings()["scans"].sum() and sent)
+    assert len({(message.recording, message.sequence) for message in taken}) == len(taken)
+    assert list(load_scans(survey)) == [message.scan for message in taken]
+    assert survey.recordings()["scans"].loc[lambda n: n > 0].to_dict() == Counter(m.recording.id for m in taken)

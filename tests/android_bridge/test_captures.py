@@ -4,7 +4,9 @@ import time
 import pytest
 
 from android_bridge import protocol
-from android_bridge.events import CaptureEnded, CaptureProgress, HubProblem, LiveScan, PhonesChanged
+from android_bridge.events import CaptureEnded, CaptureProgress, HubProblem, LiveScan, PhonesChanged, Triggered
+from android_bridge.running import slot_length_s
+from android_bridge.timing import Timing
 from selfloc_core.errors import InputError
 from tests.android_bridge.rig import POINT, WALK, scan, wait_until
 
@@ -125,3 +127,41 @@ def test_the_hub_outlives_a_faulty_listener(open_hub, connect, caplog):
     wait_until(lambda: "ZeroDivisionError" in caplog.text)
     assert hub.start_capture(POINT, 1).recording_ids.keys() == {"one"}
     caplog.clear()
+
+
+def test_a_capture_can_be_redone_for_one_phone(hub, events, connect):
+    first, second = connect(hub, "one").join(), connect(hub, "two").join()
+    with pytest.raises(InputError, match="That phone is not connected"):
+        hub.start_capture(POINT, 1, only=["three"])
+    assert hub.start_capture(POINT, 1, only=["two"]).recording_ids.keys() == {"two"}
+    second.deliver(second.assignment().recording, 0)
+    assert events.wait_for(CaptureEnded).complete
+    hub.set_live(True)
+    first.expect(protocol.Orders, lambda orders: orders.live)
+    assert not any(message.capture for message in first.received if isinstance(message, protocol.Orders))
+
+
+def test_a_slot_fits_the_slowest_phone_that_ranges():
+    healths = [protocol.Health(scans_per_s=rate, responders=aps) for rate, aps in [(8, 3), (2, 25), (0.3, 0)]]
+    assert slot_length_s(healths, Timing()) == 0.625
+
+
+def test_a_walk_waits_for_a_phone_that_is_out_of_reach(open_hub, events, connect):
+    hub = open_hub(silence_s=1.0)
+    phone = connect(hub).join()
+    hub.start_capture(WALK, 1)
+    recording = phone.assignment().recording
+    events.wait_for_phones(0)
+    connect(hub).join().deliver(recording, 0)
+    assert events.wait_for(CaptureEnded).complete
+
+
+def test_only_a_fresh_trigger_of_the_lead_phone_for_an_offered_point_counts(hub, events, connect):
+    lead, other = connect(hub, "one").join(), connect(hub, "two").join()
+    hub.set_lead("one", ["late", "good", "repeat", "other", "last"])
+    soon_s = time.time() + 60
+    other.send(protocol.Trigger(0, "other", soon_s))
+    for trigger in [(0, "late", 0), (1, "good", soon_s), (1, "repeat", soon_s), (2, "?", soon_s), (3, "last", soon_s)]:
+        lead.send(protocol.Trigger(*trigger))
+    events.wait_for(Triggered, 2)
+    assert events.of(Triggered) == [Triggered("good"), Triggered("last")]

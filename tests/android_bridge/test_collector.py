@@ -1,30 +1,16 @@
 """The phone's side of the protocol, on a clock that the tests turn."""
 
 import uuid
-from itertools import cycle
 
 import pytest
 
 from android_bridge import protocol
 from android_bridge.virtual.collector import Collector
 from android_bridge.virtual.journal import Journal
-from tests.android_bridge.rig import POINT, TOKEN, scan
+from tests.android_bridge.rig import POINT, TOKEN, SteadyRadio, scan
 
 OFFSET_S = 1000
 KEY = protocol.RecordingKey("survey", 1, OFFSET_S)
-
-
-class SteadyRadio:
-    simulated = True
-
-    def __init__(self, rounds):
-        self.rounds = cycle(rounds)
-
-    def capture(self, target):
-        return self.rounds
-
-    def roam(self):
-        return self.rounds
 
 
 class Boot:

@@ -1,0 +1,142 @@
+"""Setting phones up, through the real adb server."""
+
+import socket
+import threading
+
+import pytest
+
+from android_bridge.adb import server
+from android_bridge.adb.bridge import Bridge
+from android_bridge.collector import APK
+from android_bridge.events import CaptureEnded, CaptureProgress
+from android_bridge.readiness import Level, assess
+from selfloc_core.errors import InputError
+from tests.android_bridge.fake_android import INSTALLED_APK
+from tests.android_bridge.rig import POINT, WALK, assert_stored_exactly_once, journalled, wait_until
+
+THROTTLE = "wifi_scan_throttle_enabled"
+
+
+def rows_at(level, hub, bridge, count=1):
+    def rows_if_all_there():
+        rows = assess(hub, bridge.attachments())
+        return [row.level for row in rows] == [level] * count and rows
+
+    return wait_until(rows_if_all_there)
+
+
+def test_twins_are_plugged_in_and_capture(hub, events, android, survey):
+    model = "Pixel '8' $(reboot); \"é\""
+    phones = [android(name, model=model) for name in ("one", "two")]
+    phones[1].files[INSTALLED_APK] = b"an older build"
+    with Bridge(hub) as bridge:
+        for phone in phones:
+            phone.plug_in()
+        assert [row.name for row in rows_at(Level.OK, hub, bridge, 2)] == [model, f"{model} (2)"]
+        hub.start_capture(POINT, 3)
+        assert events.wait_for(CaptureEnded).complete
+    assert survey.recordings()["scans"].tolist() == [3, 3]
+    for phone in phones:
+        assert phone.files == {INSTALLED_APK: APK.read_bytes()}
+        assert {"ACCESS_FINE_LOCATION", "NEARBY_WIFI_DEVICES"} <= phone.granted
+        assert not phone.count("pm", "uninstall") + phone.count("settings", "put")
+
+
+def test_a_phone_that_adb_lists_twice_is_one_phone(hub, android):
+    (phone := android()).plug_in()
+    server.connect(phone.listen_for_adb())
+    with Bridge(hub, retry_s=60) as bridge:
+        rows_at(Level.OK, hub, bridge)
+        assert len(bridge.attachments()) == phone.count("am", "start") == 1
+        assert phone.count("getprop", "ro.serialno") == 2
+
+
+@pytest.mark.parametrize(
+    ("flaw", "fix"),
+    [
+        ({"authorized": False}, "allow USB debugging"),
+        ({"lets_adb_grant": False}, "allow precise location"),
+        ({"install_failure": "INSTALL_FAILED_USER_RESTRICTED"}, "installing via USB"),
+        ({"api": 27}, "Android 9 or later"),
+    ],
+)
+def test_a_phone_that_cannot_be_set_up_says_how_to_fix_it(hub, android, flaw, fix):
+    phone = android(api=flaw.get("api", 35))
+    vars(phone).update(flaw)
+    phone.plug_in()
+    with Bridge(hub, retry_s=0.5) as bridge:
+        assert fix in rows_at(Level.FAILED, hub, bridge)[0].concerns[0].text
+
+
+@pytest.mark.parametrize("before", [{}, {THROTTLE: "1"}])
+def test_throttling_is_lifted_on_android_10_and_put_back_even_after_a_pulled_cable(hub, android, before):
+    phone = android(api=29)
+    phone.settings |= before
+    phone.plug_in()
+    with Bridge(hub):
+        wait_until(lambda: phone.count("am", "start"))
+        phone.unplug()
+    assert phone.settings[THROTTLE] == "0"
+    phone.plug_in()
+    with Bridge(hub):
+        wait_until(lambda: phone.count("am", "start") == 2)
+    assert phone.settings == before
+    assert phone.count("pm", "install") == 1
+
+
+def test_a_collector_with_another_signature_is_drained_and_replaced_only_when_asked(open_hub, events, android, survey):
+    (phone := android()).plug_in()
+    with open_hub() as hub, Bridge(hub) as bridge:
+        rows_at(Level.OK, hub, bridge)
+        hub.start_capture(WALK, 10)
+        events.wait_for(CaptureProgress)
+        phone.unplug()
+        wait_until(lambda: len(journalled(phone.app.journal_path)) == 10)
+    phone.files[INSTALLED_APK], phone.same_signature = b"someone else's build", False
+    phone.plug_in()
+    with Bridge(hub := open_hub(), retry_s=60) as bridge:
+        [row] = wait_until(lambda: [row for row in assess(hub, bridge.attachments()) if row.reinstall_question])
+        assert survey.recordings()["scans"].tolist() == [10]
+        assert_stored_exactly_once(survey, phone.app.journal_path)
+        assert "none will be lost" in row.reinstall_question
+        assert not phone.count("pm", "uninstall")
+        bridge.reinstall(row.phone_id)
+        assert rows_at(Level.OK, hub, bridge)[0].phone_id == row.phone_id
+    assert phone.files[INSTALLED_APK] == APK.read_bytes()
+
+
+def test_a_missing_adb_is_explained(hub, adb, monkeypatch, tmp_path):
+    monkeypatch.setenv("ADBUTILS_ADB_PATH", str(tmp_path / "no-adb"))
+    with Bridge(hub) as bridge:
+        assert "platform tools" in wait_until(lambda: bridge.problem)
+
+
+def test_wireless_debugging_explains_bad_input_and_phones_that_are_not_there(adb):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        with pytest.raises(InputError, match="six digits"):
+            server.pair(address, "12:456")
+        with pytest.raises(InputError, match="not a phone's address"):
+            server.connect("127.0.0.1")
+        with pytest.raises(InputError, match="Cannot connect"):
+            server.connect(address)
+        with pytest.raises(InputError, match=r"Cannot pair|current release"):
+            server.pair(address, "123456")
+
+
+def test_pairing_passes_the_code_to_the_adb_server(adb, monkeypatch):
+    """A stand-in for the server, since a phone's side of pairing is SPAKE2 inside TLS."""
+
+    def answer():
+        with listener.accept()[0] as connection:
+            requests.append(connection.recv(100))
+            connection.sendall(b"OKAY0013Successfully paired")
+
+    requests = []
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        monkeypatch.setenv("ANDROID_ADB_SERVER_PORT", str(listener.getsockname()[1]))
+        (thread := threading.Thread(target=answer)).start()
+        server.pair("127.0.0.1:37000", "123456")
+        thread.join()
+    assert requests == [b"0020host:pair:123456:127.0.0.1:37000"]

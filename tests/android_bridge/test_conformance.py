@@ -1,0 +1,156 @@
+"""The Java collector and the Python virtual phone, each against the real hub."""
+
+import time
+from contextlib import ExitStack, closing
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from android_bridge.events import CaptureEnded, CaptureProgress, HubProblem, LateScans, LiveScan, Triggered
+from android_bridge.virtual.journal import Journal
+from android_bridge.virtual.phone import VirtualPhone, running
+from selfloc_core.survey.loading import load_scans
+from selfloc_core.survey.survey import Survey
+from tests.android_bridge.relay import Relay
+from tests.android_bridge.rig import (
+    POINT,
+    TOKEN,
+    WALK,
+    SteadyRadio,
+    assert_stored_exactly_once,
+    journalled,
+    scan,
+    wait_until,
+)
+
+
+class PythonPhone:
+    def __init__(self, folder, phone_id):
+        self.id, self.journal_path = phone_id, folder / f"{phone_id}.jsonl"
+        self._phone, self._running = VirtualPhone(phone_id, phone_id, SteadyRadio([scan()])), ExitStack()
+        self.kill, self.press = self._running.close, self._phone.presses.put
+
+    def start(self, endpoint, token):
+        phone = replace(self._phone, journal=Journal(self.journal_path))
+        self._running.enter_context(running([phone], endpoint, token, scans_per_s=10))
+
+
+@pytest.fixture(params=["java", "python"])
+def make_phone(request, tmp_path):
+    def python_phone(phone_id):
+        request.addfinalizer((phone := PythonPhone(tmp_path, phone_id)).kill)
+        return phone
+
+    return request.getfixturevalue("java_phone") if request.param == "java" else python_phone
+
+
+@pytest.fixture
+def phone(make_phone):
+    return make_phone("one")
+
+
+def join(hub, phone, endpoint=None):
+    phone.start(endpoint or hub.endpoint, TOKEN)
+    wait_until(lambda: phone.id in hub.vitals() and hub.vitals()[phone.id].health.scans_per_s)
+
+
+def test_a_capture_starts_at_the_agreed_instant_on_the_hubs_clock(open_hub, events, phone, survey):
+    join(hub := open_hub(lead_s=0.5), phone)
+    agreed_s = time.time() + 0.5
+    hub.start_capture(POINT, 4)
+    assert events.wait_for(CaptureEnded).complete
+    assert_stored_exactly_once(survey, phone.journal_path)
+    assert load_scans(survey).rows["time"].between(agreed_s, time.time() + 0.5).tolist() == [True] * 4
+    wait_until(lambda: hub.vitals()["one"].health.unsent == 0)
+
+
+def test_staggered_phones_keep_to_their_own_slots(open_hub, events, make_phone, survey):
+    hub = open_hub(lead_s=0.2, shortest_slot_s=0.25)
+    for name in ("one", "two"):
+        join(hub, make_phone(name))
+    hub.start_capture(POINT, 3, staggered=True)
+    assert events.wait_for(CaptureEnded).complete
+    rows = load_scans(survey).rows
+    slots = np.round((rows["time"] - survey.database.value("SELECT started_s FROM captures")) / 0.25) % 2
+    assert set(zip(rows["device"], slots, strict=True)) == {("one", 0), ("two", 1)}
+
+
+def test_a_cancelled_capture_gives_way_to_live_scans_which_are_not_stored(hub, events, phone, survey):
+    join(hub, phone)
+    hub.start_capture(POINT, 1000)
+    events.wait_for(CaptureProgress, 2)
+    hub.cancel_capture()
+    hub.set_live(True)
+    events.wait_for(LiveScan)
+    taken = journalled(phone.journal_path)
+    events.wait_for(LiveScan, 4)
+    assert journalled(phone.journal_path) == taken
+    assert_stored_exactly_once(survey, phone.journal_path)
+
+
+def test_a_restarted_phone_takes_up_its_capture_where_it_left_off(hub, events, phone, survey):
+    join(hub, phone)
+    hub.start_capture(POINT, 12)
+    events.wait_for(CaptureProgress, 3)
+    phone.kill()
+    phone.start(hub.endpoint, TOKEN)
+    assert events.wait_for(CaptureEnded).complete
+    assert_stored_exactly_once(survey, phone.journal_path)
+
+
+def test_a_walk_out_of_reach_arrives_whole_and_only_in_its_own_survey(open_hub, events, phone, survey, tmp_path):
+    with open_hub() as hub, closing(Relay(hub.endpoint)) as relay:
+        join(hub, phone, relay.endpoint)
+        walk = hub.start_capture(WALK, 12)
+        events.wait_for(CaptureProgress)
+        relay.cut = True
+        wait_until(lambda: len(journalled(phone.journal_path)) == 12)
+        phone.kill()
+    with Survey.create(tmp_path / "other.survey") as other, open_hub(other.path) as hub:
+        join(hub, phone)
+        wait_until(lambda: hub.vitals()["one"].health.held)
+        phone.kill()
+        assert (len(load_scans(other)), events.of(HubProblem)) == (0, [])
+    join(open_hub(), phone)
+    assert events.wait_for(LateScans).recording_ids == {walk.recording_ids["one"]}
+    assert_stored_exactly_once(survey, phone.journal_path)
+
+
+def test_a_phone_that_is_cut_off_at_a_stop_gives_up_by_the_deadline(open_hub, events, phone):
+    with closing(Relay((hub := open_hub(silence_s=1.0)).endpoint)) as relay:
+        join(hub, phone, relay.endpoint)
+        hub.start_capture(POINT, 1000)
+        events.wait_for(CaptureProgress)
+        relay.cut, cut_s = True, time.time()
+        assert not events.wait_for(CaptureEnded).complete
+        time.sleep(1)
+    assert journalled(phone.journal_path)[-1].scan.time_s < cut_s + 1.3
+
+
+def test_the_lead_phone_triggers_the_point_that_was_picked(hub, events, phone):
+    join(hub, phone)
+    hub.set_lead("one", ["A1", "Büro 2"])
+    phone.press("Büro 2")
+    assert events.wait_for(Triggered) == Triggered("Büro 2")
+
+
+def test_a_wrong_token_is_refused(hub, events, phone):
+    phone.start(hub.endpoint, "wrong")
+    assert "token" in events.wait_for(HubProblem).message
+    assert not hub.phones()
+
+
+def test_a_phone_paired_by_cable_finds_a_restarted_hub_over_the_network(open_hub, events, phone, survey, tmp_path):
+    with open_hub() as hub, closing(Relay(hub.endpoint)) as cable:
+        hub.open_network("127.0.0.1", tmp_path / "network.json")
+        join(hub, phone, cable.endpoint)
+        hub.start_capture(POINT, 1)
+        events.wait_for(CaptureEnded)
+        assert not hub.vitals()["one"].on_network
+    hub = open_hub(token="another")
+    hub.open_network("127.0.0.1", tmp_path / "network.json")
+    assert wait_until(hub.vitals)["one"].on_network
+    hub.start_capture(POINT, 3)
+    assert events.wait_for(CaptureEnded, 2).complete
+    assert_stored_exactly_once(survey, phone.journal_path)

@@ -1,0 +1,51 @@
+"""What only the Java collector has: a screen, faults, and a journal that is kept short."""
+
+from android_bridge import protocol
+from android_bridge.events import CaptureEnded, HubProblem
+from selfloc_core.survey.loading import load_scans
+from selfloc_core.survey.recording import begin_capture
+from tests.android_bridge.rig import POINT, TOKEN, WALK, journalled, scan, wait_until
+
+
+def test_the_screen_follows_a_capture_and_the_phone_vibrates_only_when_it_is_done(hub, events, java_phone):
+    (phone := java_phone()).start(hub.endpoint, TOKEN)
+    events.wait_for_phones(1)
+    hub.set_lead("java", ["A1", "A2"])
+    wait_until(lambda: phone.screen.get("can_trigger"))
+    assert (phone.screen["connection"], phone.screen["points"]) == ("CABLE", ["A1", "A2"])
+    hub.start_capture(POINT, 1000)
+    wait_until(lambda: phone.screen["point"] == "A1" and phone.screen["progress"] not in ("0/0", "0/1000"))
+    assert not phone.screen["can_trigger"]
+    hub.cancel_capture()
+    hub.flash("java")
+    wait_until(lambda: phone.screen["flashing"])
+    assert not phone.all_of("vibrated")
+    hub.start_capture(POINT, 2)
+    wait_until(lambda: phone.all_of("vibrated"))
+
+
+def test_a_phone_that_cannot_scan_says_why_at_both_ends_until_it_is_fixed(hub, events, java_phone):
+    (phone := java_phone(faults=["permissions"])).start(hub.endpoint, TOKEN)
+    events.wait_for_phones(1)
+    assert hub.vitals()["java"].health.faults == (protocol.Fault.PERMISSIONS,)
+    hub.start_capture(POINT, 2)
+    assert not events.wait_for(CaptureEnded).complete
+    [advice] = wait_until(lambda: phone.screen.get("advice"))
+    assert events.of(HubProblem) == [HubProblem(f"java cannot scan. {advice}")]
+    phone.set_radio(faults=[])
+    wait_until(lambda: not phone.screen["advice"])
+    hub.start_capture(POINT, 2)
+    assert events.wait_for(CaptureEnded, 2).complete
+
+
+def test_a_long_journal_with_a_torn_end_is_delivered_and_then_shrinks(hub, java_phone, survey):
+    recording_id = begin_capture(survey, WALK, {"java": "java"}, 1.8e9).recording_ids["java"]
+    ours, foreign = (protocol.RecordingKey(uuid, recording_id, 1.8e9) for uuid in (survey.uuid, "other"))
+    messages = [protocol.Recorded(scan(), foreign, 0), *(protocol.Recorded(scan(n), ours, n) for n in range(2501))]
+    (phone := java_phone()).folder.mkdir()
+    phone.journal_path.write_bytes(b"\n".join(map(protocol.encode, messages))[:-40])
+    phone.start(hub.endpoint, TOKEN)
+    wait_until(lambda: [(each.health.unsent, each.health.held) for each in hub.vitals().values()] == [(0, 1)])
+    assert list(load_scans(survey)) == [scan(number) for number in range(2500)]
+    assert journalled(phone.journal_path)[0] == messages[0]
+    assert len(journalled(phone.journal_path)) < 500
