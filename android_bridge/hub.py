@@ -12,7 +12,7 @@ from typing import Self, TypeVar
 from android_bridge.dispatcher import Dispatcher
 from android_bridge.events import Event, PhoneStatus, Vitals
 from android_bridge.gate import Gate
-from android_bridge.keyring import KEYRING_PATH, Keyring
+from android_bridge.keyring import Keyring
 from android_bridge.router import Router
 from android_bridge.timing import Timing
 from selfloc_core.survey.recording import Capture, Target
@@ -74,7 +74,7 @@ class Hub:
     def flash(self, phone_id: str) -> None:
         self._call(lambda: self._dispatcher.flash(phone_id))
 
-    def open_network(self, address: str, keyring_path: Path = KEYRING_PATH) -> str:
+    def open_network(self, address: str, keyring_path: Path | None = None) -> str:
         """Pairs the phones that are on a cable, and lets paired ones in at this IPv4 address. Returns the endpoint."""
         return self._call(lambda: self._gate.open_network(address, Keyring(keyring_path)))
 

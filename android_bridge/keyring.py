@@ -10,8 +10,6 @@ from android_bridge.protocol import CurveKey
 from selfloc_core.errors import InputError
 from selfloc_core.files import replacing
 
-KEYRING_PATH = platformdirs.user_config_path("selfloc") / "network.json"
-
 
 class _Contents(msgspec.Struct):
     secret_key: CurveKey
@@ -20,8 +18,8 @@ class _Contents(msgspec.Struct):
 
 
 class Keyring:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path | None = None) -> None:
+        self._path = path = path or platformdirs.user_config_path("selfloc") / "network.json"
         try:
             self._contents = msgspec.json.decode(path.read_bytes(), type=_Contents)
         except FileNotFoundError:

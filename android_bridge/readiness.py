@@ -108,7 +108,8 @@ def readiness_of(phone_id: str | None, name: str, attachment: Attachment | None,
 def _adb_checks(attachment: Attachment, *, linked: bool) -> Iterator[Check]:
     if attachment.state != "device":
         fix = _ADB_FIXES.get(attachment.state, f"adb lists it as {attachment.state}: unlock it and plug it in again.")
-        yield Check("Authorized", Level.FAILED, fix)
+        if not linked:  # else it has gone on over the network
+            yield Check("Authorized", Level.FAILED, fix)
         return
     yield Check("Authorized", Level.OK, "yes")
     if attachment.reinstalling:

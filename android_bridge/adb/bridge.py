@@ -29,12 +29,15 @@ class Bridge:
         self._leaving: list[Minder] = []
         self._unusable: list[Attachment] = []
         self._owners: dict[str, Minder] = {}  # by the phone's own id
+        self._phone_ids: dict[str, str | None] = {}  # by serial, to know a phone that adb has lost touch with
         self._stopped = threading.Event()
         self._watcher = threading.Thread(target=self._watch, name="adb", daemon=True)
         self._watcher.start()
 
     def attachments(self) -> list[Attachment]:
-        return [minder.attachment for minder in self._minders.values() if not minder.spare] + self._unusable
+        usable = [minder.attachment for minder in self._minders.values() if not minder.spare]
+        phone_ids = {attachment.phone_id for attachment in usable} - {None}
+        return usable + [attachment for attachment in self._unusable if attachment.phone_id not in phone_ids]
 
     def reinstall(self, phone_id: str) -> None:
         """Replaces a conflicting collector once this survey's scans are in. The rest of its journal is lost."""
@@ -68,12 +71,13 @@ class Bridge:
             minder.join()
 
     def _poll(self) -> None:
+        self._phone_ids |= {each.serial: minder.attachment.phone_id for each, minder in self._minders.items()}
         client, minders, unusable = server.client(), {}, []
         for listed in client.list(extended=True):
             name = listed.tags.get("model", listed.serial).replace("_", " ")
             transport = _Transport(listed.serial, listed.tags.get("transport_id", ""))
             if listed.state != "device":
-                unusable.append(Attachment(name, listed.state))
+                unusable.append(Attachment(name, listed.state, self._phone_ids.get(listed.serial)))
             elif transport in self._minders:
                 minders[transport] = self._minders[transport]
             else:

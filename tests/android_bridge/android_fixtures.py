@@ -54,7 +54,13 @@ def adb(monkeypatch, tmp_path):
     private = {"ANDROID_ADB_SERVER_HOST": "127.0.0.1", "ANDROID_ADB_SERVER_PORT": port, "HOME": home, "TMPDIR": home}
     for name, value in (private | {"ADB_EMU": 0, "ADB_USB": 0, "ADB_MDNS": 0}).items():
         monkeypatch.setenv(name, str(value))
-    for name in ("ADB_SERVER_SOCKET", "ANDROID_ADB_SERVER_ADDRESS", "ADB_VENDOR_KEYS", "ANDROID_USER_HOME"):
+    for name in (
+        "ADB_SERVER_SOCKET",
+        "ANDROID_ADB_SERVER_ADDRESS",
+        "ADB_VENDOR_KEYS",
+        "ANDROID_USER_HOME",
+        "XDG_CONFIG_HOME",
+    ):
         monkeypatch.delenv(name, raising=False)
     client = server.client()
     yield client

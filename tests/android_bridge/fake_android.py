@@ -30,8 +30,11 @@ class FakeAndroid:
     def listen_for_adb(self):
         return self._listen(self._accept_adb)
 
-    def plug_in(self):
+    def switch_on(self):
         self._plugged = True
+
+    def plug_in(self):
+        self.switch_on()
         server.client().disconnect(self.address)
         server.client().connect(self.address)
 
