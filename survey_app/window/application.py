@@ -22,12 +22,13 @@ def run_window(survey_path: Path | None, phones: Phones | None = None, suggested
     """Returns the exit status once the window is closed. Raises one of `USER_ERRORS` if the survey will not open.
 
     `phones` and the `suggested` points belong to that survey alone, and end when the user opens another.
+    A window that starts with virtual `phones` leaves real ones alone.
     """
     application = QApplication.instance()
     if not isinstance(application, QApplication):
         application = QApplication(["selfloc"])
     apply_theme(application)
-    window = MainWindow()
+    window = MainWindow(use_adb=phones is None)
     with garbage_collected_here(), _closing_on_signals(window):
         try:
             if survey_path:

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 from selfloc_core.scans.batch import Role
 from survey_app.window.look.widgets import action, plain_tooltip
 from survey_app.window.map.view import MapView
+from survey_app.window.phone_prompts import ask_to_connect, ask_to_open_network, ask_to_pair, ask_to_reinstall
 from survey_app.window.prompts import Prompts
 from survey_app.window.session.session import Session
 
@@ -19,7 +20,7 @@ _Key = QKeySequence.StandardKey
 class Commands(QObject):
     def __init__(self, session: Session, view: MapView, parent: QWidget) -> None:
         super().__init__(parent)
-        self._session = session
+        self._session, self._parent = session, parent
         ask, make = Prompts(session, parent), partial(action, self)
         self.open_plan = make("Open plan…", "floor-plan", ask.open_plan, short_text="Open")
         self.set_grid = make("Grid…", "grid", ask.set_grid)
@@ -35,10 +36,20 @@ class Commands(QObject):
         self.fit = make("Fit the floor", "fit-to-screen-outline", view.fit, "Ctrl+0")
         self.show_heatmap = make("Error heatmap", "blur", self._toggle_heatmap, "Ctrl+1", short_text="Heatmap")
         self.show_live = make("Live positions", "crosshairs-gps", self._toggle_live, "Ctrl+2", short_text="Live")
-        self.show_heatmap.setCheckable(True)
-        self.show_live.setCheckable(True)
+        fleet = session.fleet
+        self.stagger = make("Take turns at the APs", "format-list-numbered", self._toggle_stagger)
+        self.network = make("Network mode…", "wifi", self._toggle_network)
+        self.pair = make("Pair for wireless debugging…", "link-plus", partial(ask_to_pair, parent, fleet))
+        self.connect_phone = make("Connect by wireless debugging…", "link", partial(ask_to_connect, parent, fleet))
+        for switch in (self.show_heatmap, self.show_live, self.stagger, self.network):
+            switch.setCheckable(True)
+        for switch in (self.stagger, self.network):
+            switch.setIconVisibleInMenu(False)  # or it would hide the tick
+        for for_real_phones in (self.network, self.pair, self.connect_phone):
+            for_real_phones.setEnabled(fleet.uses_adb)
+        fleet.reinstall_offered.connect(partial(ask_to_reinstall, parent, fleet))
 
-        for signal in (*session.milestones, session.tracking.switched):
+        for signal in (*session.milestones, session.tracking.switched, fleet.changed):
             signal.connect(self._refresh)
         self._refresh()
 
@@ -51,6 +62,7 @@ class Commands(QObject):
                 [self.export_dataset, self.export_model],
             ],
             "&Edit": [[self.undo, self.redo], [self.set_grid, self.cancel_capture]],
+            "&Phones": [[self.stagger, self.network], [self.pair, self.connect_phone]],
             "&View": [[self.zoom_in, self.zoom_out, self.fit], [self.show_heatmap, self.show_live]],
         }
 
@@ -59,6 +71,16 @@ class Commands(QObject):
 
     def _toggle_live(self) -> None:
         self._session.tracking.switch(self.show_live.isChecked())
+
+    def _toggle_stagger(self) -> None:
+        self._session.capturing.staggered = self.stagger.isChecked()
+
+    def _toggle_network(self) -> None:
+        if self._session.fleet.network_endpoint:
+            self._session.fleet.close_network()
+        else:
+            self.network.setChecked(False)  # until the hub is listening
+            ask_to_open_network(self._parent, self._session.fleet)
 
     def _refresh(self) -> None:
         session = self._session
@@ -76,3 +98,4 @@ class Commands(QObject):
         self.show_heatmap.setChecked(has_model and session.results.heatmap_wanted)
         self.show_live.setEnabled(has_model and bool(session.link.phones))
         self.show_live.setChecked(session.tracking.on)
+        self.network.setChecked(session.fleet.network_endpoint is not None)

@@ -1,14 +1,24 @@
 """Questions to the user. Each returns at once and calls back with the answer, so no event loop is nested."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QDoubleSpinBox, QFileDialog, QFormLayout, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QDoubleSpinBox,
+    QFileDialog,
+    QFormLayout,
+    QLineEdit,
+    QWidget,
+)
 
 from survey_app.window.look.widgets import label
 
 _LONGEST_M = 100_000
+_Button = QDialogButtonBox.StandardButton
 
 
 def ask_files_to_open(
@@ -44,6 +54,61 @@ def ask_lengths(
     parent: QWidget, title: str, explanation: str, fields_m: Mapping[str, float | None], then: Callable[..., object]
 ) -> None:
     """Calls `then` with the metres of each field. One that starts as None must be filled in: a guess would stick."""
+    boxes = [
+        QDoubleSpinBox(suffix=" m", decimals=3, maximum=_LONGEST_M, value=start_m or 0) for start_m in fields_m.values()
+    ]
+    dialog, buttons = _form(parent, title, explanation, list(zip(fields_m, boxes, strict=True)))
+
+    def allow_if_filled() -> None:
+        buttons.button(_Button.Ok).setEnabled(all(box.value() > 0 for box in boxes))
+
+    for box in boxes:
+        box.valueChanged.connect(allow_if_filled)
+    allow_if_filled()
+    boxes[0].setFocus()
+    boxes[0].selectAll()
+    _ask(dialog, lambda: then(*(box.value() for box in boxes)))
+
+
+def ask_texts(
+    parent: QWidget, title: str, explanation: str, fields: Mapping[str, Sequence[str]], then: Callable[..., object]
+) -> None:
+    """Calls `then` with the text of each field. `fields` maps captions to suggestions, of which there may be none."""
+    boxes = [_text_box(suggestions) for suggestions in fields.values()]
+    dialog, _ = _form(parent, title, explanation, list(zip(fields, boxes, strict=True)))
+    _ask(dialog, lambda: then(*(_text_in(box).strip() for box in boxes)))
+
+
+def ask_to_confirm(parent: QWidget, title: str, question: str, verb: str, then: Callable[[], object]) -> None:
+    """Enter declines, since the question may come up while the user is typing."""
+    dialog, buttons = _form(parent, title, question, [])
+    buttons.button(_Button.Ok).setText(verb)
+    buttons.button(_Button.Cancel).setDefault(True)
+    buttons.button(_Button.Cancel).setFocus()
+    _ask(dialog, then)
+
+
+def show_facts(parent: QWidget, title: str, heading: str, facts: Sequence[tuple[str, QWidget]]) -> None:
+    dialog, buttons = _form(parent, title, heading, facts)
+    buttons.setStandardButtons(_Button.Close)
+    _ask(dialog, lambda: None)
+
+
+def _text_box(suggestions: Sequence[str]) -> QComboBox | QLineEdit:
+    if not suggestions:
+        return QLineEdit()
+    box = QComboBox(editable=True)
+    box.addItems(suggestions)
+    return box
+
+
+def _text_in(box: QComboBox | QLineEdit) -> str:
+    return box.currentText() if isinstance(box, QComboBox) else box.text()
+
+
+def _form(
+    parent: QWidget, title: str, explanation: str, fields: Sequence[tuple[str, QWidget]]
+) -> tuple[QDialog, QDialogButtonBox]:
     dialog = QDialog(parent)
     dialog.setWindowTitle(title)
     dialog.setMinimumWidth(400)
@@ -51,24 +116,13 @@ def ask_lengths(
     form.setContentsMargins(18, 16, 18, 16)
     form.setSpacing(10)
     form.addRow(label(explanation, wrap=True))
-    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
-    boxes = [
-        QDoubleSpinBox(suffix=" m", decimals=3, maximum=_LONGEST_M, value=start_m or 0) for start_m in fields_m.values()
-    ]
-
-    def allow_if_filled() -> None:
-        buttons.button(QDialogButtonBox.StandardButton.Ok).setEnabled(all(box.value() > 0 for box in boxes))
-
-    for caption, box in zip(fields_m, boxes, strict=True):
-        form.addRow(caption, box)
-        box.valueChanged.connect(allow_if_filled)
+    for caption, field in fields:
+        form.addRow(caption, field)
+    buttons = QDialogButtonBox(_Button.Ok | _Button.Cancel)
     form.addRow(buttons)
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
-    allow_if_filled()
-    boxes[0].setFocus()
-    boxes[0].selectAll()
-    _ask(dialog, lambda: then(*(box.value() for box in boxes)))
+    return dialog, buttons
 
 
 def _ask(dialog: QDialog, on_accept: Callable[[], object]) -> None:

@@ -27,8 +27,9 @@ _TOAST_LIFT_PX = 90  # clears the legends
 
 
 class MainWindow(QMainWindow):
-    def __init__(self) -> None:
+    def __init__(self, *, use_adb: bool = False) -> None:
         super().__init__()
+        self._use_adb = use_adb
         self.workspace: Workspace | None = None
         self._notices = Notices(self)
         keys = QKeySequence.StandardKey
@@ -53,7 +54,7 @@ class MainWindow(QMainWindow):
 
     def show_survey(self, path: Path, phones: Phones | None = None, suggested: Sequence[Target] = ()) -> None:
         """Raises one of `USER_ERRORS`, and changes nothing, if the survey cannot be opened."""
-        session = Session(path, self._notices, phones, suggested)
+        session = Session(path, self._notices, phones, suggested, use_adb=self._use_adb)
         self._close_survey()
         self.workspace = Workspace(session)
         self._layers.replaceWidget(self._content, self.workspace)

@@ -1,5 +1,7 @@
 """Captures: one click, and every phone records at the point."""
 
+from functools import partial
+
 from PySide6.QtCore import QObject, Signal
 
 from android_bridge.events import CaptureEnded, CaptureProgress
@@ -7,6 +9,7 @@ from selfloc_core.planning.points import Point
 from selfloc_core.scans.batch import Role
 from selfloc_core.survey import edits
 from selfloc_core.survey.recording import Target
+from selfloc_core.survey.survey import Survey
 from survey_app.window.session.document import Document
 from survey_app.window.session.link import Link
 from survey_app.window.session.notices import Notices
@@ -22,24 +25,43 @@ class Capturing(QObject):
         super().__init__()
         self.role = Role.TRAIN  # the user's choices for the next capture
         self.scans = DEFAULT_SCANS
+        self.staggered = False
         self.target: Target | None = None  # of the capture under way
         self.progress: dict[str, CaptureProgress] = {}  # of the latest capture, by the phone's own id
-        self.any_finished = False
+        self.last_target: Target | None = None  # of the latest capture that brought scans
+        self._last_recordings: list[tuple[str, int]] = []  # there: a phone's own id, and a recording's
+        self._redoing = False
         self._document, self._link, self._notices = document, link, notices
         link.capture_progressed.connect(self._note_progress)
         link.capture_ended.connect(self._conclude)
+        link.late_scans.connect(self._reread)
+
+    @property
+    def any_finished(self) -> bool:
+        return self.last_target is not None
 
     def start(self, point: Point) -> None:
-        if self.target:
-            self._notices.news.emit(f"Still capturing {self.target.point}: wait a moment, or cancel with Esc.")
-            return
-        target, scans = point.target(self._document.map.floor.name, self.role), self.scans
-        self.progress = {}
-        self._aim(target)
-        self._link.worker.run(lambda: self._link.hub.start_capture(target, scans), otherwise=self._give_up)
+        self._begin(point.target(self._document.map.floor.name, self.role), only=None)
+
+    def redo(self, phone_id: str) -> None:
+        """Captures the last point again with one phone. Once that is complete, it replaces what the phone had there."""
+        if self.last_target:
+            self._begin(self.last_target, only=[phone_id])
 
     def cancel(self) -> None:
         self._link.worker.run(self._link.hub.cancel_capture)
+
+    def _begin(self, target: Target, only: list[str] | None) -> None:
+        if self.target:
+            self._notices.news.emit(f"Still capturing {self.target.point}: wait a moment, or cancel with Esc.")
+            return
+        self.progress, self._redoing = {}, only is not None
+        self._aim(target)
+        start = partial(self._link.hub.start_capture, target, self.scans, only=only, staggered=self.staggered)
+        self._link.worker.run(start, otherwise=self._give_up)
+
+    def _reread(self) -> None:
+        self._document.change(lambda _: None)
 
     def _aim(self, target: Target | None) -> None:
         self.target = target
@@ -61,12 +83,20 @@ class Capturing(QObject):
             self.progress = {}
             self._document.change(discard.apply)
             self._notices.news.emit(f"Cancelled: nothing was added to {name}.")
-        elif not self.progress:
-            self._document.change(discard.apply)
+        elif not self.progress:  # its recordings stay, since a phone that was cut off may yet fill them
             self._notices.problem.emit(f"No phone sent a scan at {name}: check the phones, and click it again.")
         else:
-            self.any_finished = True
-            self._document.record(lambda _: discard)
+            self._keep(ended, discard)
             if not ended.complete:
-                self._notices.problem.emit(f"A phone fell short at {name}: click it again to add scans, or undo.")
+                self._notices.problem.emit(f"A phone fell short at {name}: redo it from the phone's menu, or undo.")
         self._aim(None)
+
+    def _keep(self, ended: CaptureEnded, discard: edits.Edit) -> None:
+        before, taken = self._last_recordings if self._redoing else [], ended.capture.recording_ids
+        replaced = [recording_id for phone_id, recording_id in before if phone_id in taken and ended.complete]
+
+        def replace(survey: Survey) -> edits.Edit:
+            return edits.together(discard.label, discard, edits.discard(replaced).apply(survey))
+
+        self.last_target, self._last_recordings = self.target, [*before, *taken.items()]
+        self._document.record(replace)

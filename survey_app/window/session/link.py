@@ -21,6 +21,8 @@ class Link(QObject):
     phones_changed = Signal()
     capture_progressed = Signal(events.CaptureProgress)
     capture_ended = Signal(events.CaptureEnded)
+    late_scans = Signal()
+    triggered = Signal(str)  # for the point of that name
     live_scan = Signal(events.LiveScan)
     _arrived = Signal(object)
 
@@ -58,6 +60,10 @@ class Link(QObject):
                 self.capture_progressed.emit(event)
             case events.CaptureEnded():
                 self.capture_ended.emit(event)
+            case events.LateScans():
+                self.late_scans.emit()
+            case events.Triggered(point):
+                self.triggered.emit(point)
             case events.LiveScan():
                 self.live_scan.emit(event)
             case events.HubProblem(message):

@@ -9,6 +9,8 @@ from PySide6.QtCore import Qt, SignalInstance
 from selfloc_core.survey.recording import Target
 from survey_app.window.session.capturing import Capturing
 from survey_app.window.session.document import Document
+from survey_app.window.session.fleet import Fleet
+from survey_app.window.session.leading import Leading
 from survey_app.window.session.link import Link, Phones
 from survey_app.window.session.notices import Notices
 from survey_app.window.session.results import Results
@@ -19,12 +21,20 @@ from survey_app.window.session.transfer import Transfer
 
 class Session:
     def __init__(
-        self, path: Path, notices: Notices, phones: Phones | None = None, suggested: Sequence[Target] = ()
+        self,
+        path: Path,
+        notices: Notices,
+        phones: Phones | None = None,
+        suggested: Sequence[Target] = (),
+        *,
+        use_adb: bool = False,
     ) -> None:
         with ExitStack() as parts:
             self.document = parts.enter_context(closing(Document(path, suggested, notices)))
             self.link = parts.enter_context(closing(Link(path, phones, notices)))
+            self.fleet = parts.enter_context(closing(Fleet(self.link, notices, use_adb=use_adb)))
             self.capturing = Capturing(self.document, self.link, notices)
+            self.leading = Leading(self.document, self.link, self.capturing)
             self.training = parts.enter_context(closing(Training(self.document, notices)))
             self.results = parts.enter_context(closing(Results(self.document, notices)))
             self.tracking = parts.enter_context(closing(Tracking(self.link, self.results, notices)))

@@ -11,20 +11,20 @@ from survey_app.window.steps.phone_list import PhoneList
 _ROLES = {"Training points": Role.TRAIN, "Test points": Role.TEST}
 _MOST_SCANS = 1000
 _NO_PHONES = (
-    "No phones. Physical phones are not supported yet: import scan tables, "
+    "No phones. Plug in an Android phone with USB debugging switched on, import scan tables, "
     "or run “selfloc demo” to capture with virtual ones."
 )
 
 
 class CaptureCard(Card):
     def __init__(self, session: Session, commands: Commands) -> None:
-        self._link, self._capturing = session.link, session.capturing
+        self._link, self._fleet, self._capturing = session.link, session.fleet, session.capturing
         self.role = choice("The model learns from training points, and is measured at test points", _ROLES)
         self.scans = QSpinBox(minimum=1, maximum=_MOST_SCANS, value=self._capturing.scans, suffix=" scans")
         self.scans.setToolTip("How many scans each phone takes at a point")
         self.cancel = action_button(commands.cancel_capture)
-        self.phones = PhoneList()
-        self.note = label("Waiting for the phones…" if self._link.expects_phones else _NO_PHONES, "note", wrap=True)
+        self.phones = PhoneList(session)
+        self.note = label(kind="note", wrap=True)
         self._import = action_button(commands.import_tables)
         self._choices = frame(row(self.role, self.scans))
         body = [self._choices, self.phones, self.note]
@@ -32,7 +32,12 @@ class CaptureCard(Card):
 
         self.role.currentIndexChanged.connect(self._choose)
         self.scans.valueChanged.connect(self._choose)
-        for signal in (self._link.phones_changed, self._capturing.changed, self._capturing.progressed):
+        for signal in (
+            self._fleet.changed,
+            session.leading.changed,
+            self._capturing.changed,
+            self._capturing.progressed,
+        ):
             signal.connect(self._refresh)
         self._refresh()
 
@@ -40,8 +45,10 @@ class CaptureCard(Card):
         self._capturing.role, self._capturing.scans = _ROLES[self.role.currentText()], self.scans.value()
 
     def _refresh(self) -> None:
-        self.phones.show_phones(self._link.phones, self._capturing.progress)
-        self._choices.setVisible(bool(self._link.phones))
-        self.note.setVisible(not self._link.phones)
+        self.phones.refresh()
+        self._choices.setVisible(bool(self._fleet.rows))
+        no_phones = "Waiting for the phones…" if self._link.expects_phones else _NO_PHONES
+        self.note.setText(self._fleet.adb_problem or no_phones)
+        self.note.setVisible(not self._fleet.rows or self._fleet.adb_problem is not None)
         self._import.setVisible(self._capturing.target is None)
         self.cancel.setVisible(self._capturing.target is not None)

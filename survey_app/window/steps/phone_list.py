@@ -1,48 +1,71 @@
-from collections.abc import Mapping, Sequence
+from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QWidget
 
-from android_bridge.events import CaptureProgress, PhoneStatus
+from android_bridge.events import CaptureProgress
+from android_bridge.readiness import Level, Readiness
 from survey_app.window.look.theme import COLOURS, icon, phone_colour
-from survey_app.window.look.widgets import column, label, progress_bar, row
+from survey_app.window.look.widgets import action, action_button, column, label, progress_bar, restyle, row
+from survey_app.window.session.session import Session
+from survey_app.window.steps.phone_menu import PhoneMenu
 
 _NAME_PX = 104
+_STATUSES = {Level.OK: "ready", Level.WARNING: "ready", Level.PENDING: "wait", Level.FAILED: "fix"}
 
 
 class PhoneRow(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
         self._icon, self.name, self.bar, self.status = label(), label(), progress_bar(), label(kind="note")
+        self.fix = label(kind="note", wrap=True)
+        self.fix.setIndent(22)
+        more = action(self, "More", "dots-vertical", partial(self._offer_menu, session))
+        self.more = action_button(more, icon_only=True)
+        self.more.setStyleSheet("padding: 0")
         self.name.setFixedWidth(_NAME_PX)
         self.status.setMinimumWidth(48)
         self.status.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.setLayout(row(self._icon, self.name, self.bar, self.status))
+        self.setLayout(column(row(self._icon, self.name, self.bar, self.status, self.more), self.fix, spacing=0))
 
-    def show_phone(self, phone: PhoneStatus, number: int, progress: CaptureProgress | None) -> None:
+    def show_phone(self, phone: Readiness, number: int, progress: CaptureProgress | None, *, leads: bool) -> None:
+        self._phone = phone
         colour = phone_colour(number).name() if phone.connected else COLOURS.faint
-        self._icon.setPixmap(icon("cellphone", colour).pixmap(16))
+        self._icon.setPixmap(icon("flag" if leads else "cellphone", colour).pixmap(16))
         self.name.setText(self.name.fontMetrics().elidedText(phone.name, Qt.TextElideMode.ElideMiddle, _NAME_PX))
         self.bar.setRange(0, progress.wanted if progress else 1)
         self.bar.setValue(progress.stored if progress else 0)
-        count = f"{progress.stored} / {progress.wanted}" if progress else "ready"
-        self.status.setText(count if phone.connected else "gone")
+        if progress and phone.level < Level.PENDING:
+            self.status.setText(f"{progress.stored} / {progress.wanted}")
+        else:
+            self.status.setText(_STATUSES[phone.level])
+        self.fix.setText(phone.concerns[0].text if phone.concerns else "")
+        self.fix.setVisible(bool(phone.concerns))
+        restyle(self.fix, "level", phone.level.name)
+
+    def _offer_menu(self, session: Session) -> None:
+        PhoneMenu(self._phone, session, self).popup(self.more.mapToGlobal(QPoint(0, self.more.height())))
 
 
 class PhoneList(QWidget):
-    """A row for each phone, with its share of the latest capture."""
+    """A row for each phone, with its share of the latest capture and the first thing to fix."""
 
-    def __init__(self) -> None:
+    def __init__(self, session: Session) -> None:
         super().__init__()
         self.rows: list[PhoneRow] = []
+        self._session = session
         self._layout = column(spacing=3)
         self.setLayout(self._layout)
 
-    def show_phones(self, phones: Sequence[PhoneStatus], progress: Mapping[str, CaptureProgress]) -> None:
-        """The hub lists phones that have left as well, so the list never shrinks."""
+    def refresh(self) -> None:
+        phones, progress = self._session.fleet.rows, self._session.capturing.progress
+        lead_id = self._session.leading.phone_id
         while len(self.rows) < len(phones):
-            self.rows.append(PhoneRow())
+            self.rows.append(PhoneRow(self._session))
             self._layout.addWidget(self.rows[-1])
+        while len(self.rows) > len(phones):
+            self.rows.pop().deleteLater()
         for number, phone in enumerate(phones):
-            self.rows[number].show_phone(phone, number, progress.get(phone.id))
+            leads = lead_id is not None and phone.phone_id == lead_id
+            self.rows[number].show_phone(phone, number, progress.get(phone.phone_id or ""), leads=leads)
         self.setVisible(bool(phones))

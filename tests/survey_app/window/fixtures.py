@@ -32,9 +32,12 @@ def themed_qapp(qapp):
 
 
 @pytest.fixture
-def surveyor(themed_qapp, qtbot, nothing_left_running):
+def surveyor(themed_qapp, qtbot, nothing_left_running, request):
+    """The window uses adb only in a test that has a private adb server."""
+    if use_adb := "adb" in request.fixturenames:
+        request.getfixturevalue("adb")  # so that it outlasts the window
     with garbage_collected_here():
-        window = MainWindow()
+        window = MainWindow(use_adb=use_adb)
         window.resize(1360, 700)
         window.show()
         yield Surveyor(qtbot, window)

@@ -99,6 +99,13 @@ class Surveyor:
 
     def choose_from_menu(self, name, text):
         self.click_map(self.points[name].xy_m, RIGHT)
+        self._pick(text)
+
+    def choose_for_phone(self, number, text):
+        self.click(self.cards.capture.phones.rows[number].more)
+        self._pick(text)
+
+    def _pick(self, text):
         menu = QApplication.activePopupWidget()
         [entry] = [action for action in menu.actions() if action.text() == text]
         QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(entry).center())
@@ -129,7 +136,16 @@ class Surveyor:
         for box, length_m in zip(dialog.findChildren(QDoubleSpinBox), lengths_m, strict=True):
             box.selectAll()
             QTest.keyClicks(box, box.locale().toString(float(length_m)))
-        self.click(dialog.findChild(QDialogButtonBox).button(QDialogButtonBox.StandardButton.Ok))
+        self.answer("Ok")
+
+    def enter_texts(self, *texts):
+        for box, text in zip(self.dialog().findChildren(QLineEdit), texts, strict=True):
+            box.selectAll()
+            QTest.keyClicks(box, text)
+        self.answer("Ok")
+
+    def answer(self, button_name):
+        self.click(self.dialog().findChild(QDialogButtonBox).button(QDialogButtonBox.StandardButton[button_name]))
         self.settle()
 
     def import_table(self, path):
