@@ -33,8 +33,8 @@ def pair(address: str, code: str) -> None:
     with explained(), client().make_connection() as connection:
         connection.send_command(f"host:pair:{code}:{address}")
         connection.check_okay()
-        answer = connection.read_string_block()
-    if not answer.startswith("Successfully paired"):
+        answer = connection.read_until_close()  # adb's releases frame a failure differently
+    if "Successfully paired" not in answer:
         raise InputError(f"Cannot pair with {address}: keep the phone's pairing dialog open, and check the code.")
 
 

@@ -44,6 +44,8 @@ def java_phone(build, tmp_path):
 @pytest.fixture
 def adb(monkeypatch, tmp_path):
     """A server with a port and a home of its own, which looks for no real phones."""
+    if (bundled := Path(adbutils.__file__).with_name("binaries") / "adb").exists():
+        monkeypatch.setenv("ADBUTILS_ADB_PATH", str(bundled))  # the one that a surveyor with no Android tools gets
     try:
         adbutils.adb_path()
     except adbutils.AdbError as missing:
