@@ -92,8 +92,9 @@ class Collector:
             yield protocol.Declined(capture.recording, str(error))
 
     def _scan(self, rounds: Rounds, clock_s: float, now_s: float) -> Scan | None:
-        if clock_s - self._scanned_s < self._period_s:
+        due_s = self._scanned_s + self._period_s
+        if clock_s < due_s:
             return None
-        self._scanned_s = clock_s
+        self._scanned_s = due_s if clock_s - due_s < self._period_s / 4 else clock_s  # small delays do not add up
         scan = next(rounds)
         return scan and replace(scan, time_s=now_s)
