@@ -49,7 +49,7 @@ class Evaluation:
     def right_floor(self) -> float | None:
         """The share of fixes on the right floor, where there is more than one to choose from."""
         known = self.scans[(self.scans["floor"] != "") & self.scans["fix_floor"].notna()]
-        floors = set(known["floor"]) | set(known["fix_floor"])
+        floors = set(known["floor"]) | set(known["fix_floor", "radius"])
         return float((known["floor"] == known["fix_floor"]).mean()) if len(floors) > 1 else None
 
     def by(self, grouping: Grouping) -> pd.DataFrame:
@@ -81,6 +81,8 @@ def score(model: Model, scans: Scans, report: Report = ignore) -> pd.DataFrame:
 
 
 def _held_out_scans(model: Model) -> pd.DataFrame:
-    scans = pd.DataFrame(model.held_out, columns=["place", "x", "y", "floor", "fix_x", "fix_y", "fix_floor"])
-    floors = {column: np.array(model.site.floors)[scans[column].astype(int)] for column in ("floor", "fix_floor")}
-    return scans.assign(device="", radius=model.radius_m, **floors)
+    held_out, floors = model.held_out, np.array(model.site.floors)
+    (x, y), (fix_x, fix_y) = held_out.true_xy_m.T, held_out.xy_m.T
+    truth = {"place": held_out.place, "device": "", "floor": floors[held_out.true_floor], "x": x, "y": y}
+    fixes = {"fix_floor": floors[held_out.floor], "fix_x": fix_x, "fix_y": fix_y}
+    return pd.DataFrame(truth | fixes | {"radius": model.radius_scale * held_out.radius_m})

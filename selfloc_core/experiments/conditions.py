@@ -8,7 +8,7 @@ import numpy as np
 from selfloc_core.scans.batch import Scans
 from selfloc_core.scans.places import place_numbers
 from selfloc_core.training.options import TrainingOptions
-from selfloc_core.training.train import LEAST_PLACES
+from selfloc_core.training.validation import LEAST_PLACES
 
 
 class Unit(StrEnum):

@@ -4,7 +4,7 @@ import numpy as np
 
 from selfloc_core.arrays import Floats, Ints
 from selfloc_core.methods.matching import with_placeholders
-from selfloc_core.methods.method import Count, Method, Settings
+from selfloc_core.methods.method import Count, Settings, WindowMethod
 from selfloc_core.model.stream import Stream
 from selfloc_core.training.dataset import Dataset
 from selfloc_core.training.progress import Run
@@ -17,7 +17,7 @@ class ForestSettings(Settings, frozen=True):
     trees: Count = 100
 
 
-class Forest(Method[ForestSettings]):
+class Forest(WindowMethod[ForestSettings]):
     settings_type = ForestSettings
     stored = ("roots", "children", "feature", "threshold", "value")
     validation_rounds = 2
@@ -36,7 +36,7 @@ class Forest(Method[ForestSettings]):
         self.threshold = np.concatenate([tree.threshold for tree in trees])
         self.value = np.vstack([tree.value[:, :, 0] for tree in trees], dtype=np.float32)
 
-    def estimate_batch(self, stream: Stream, rows: Ints) -> Floats:
+    def estimate(self, stream: Stream, rows: Ints) -> Floats:
         features = self.features(stream, rows)
         scan, node = np.repeat(np.arange(len(rows)), len(self.roots)), np.tile(self.roots, len(rows))
         descending = np.arange(len(node))

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from selfloc_core.arrays import Floats, Ints
 from selfloc_core.methods.matching import blend_nearest, with_placeholders
-from selfloc_core.methods.method import Method, Settings
+from selfloc_core.methods.method import Settings, WindowMethod
 from selfloc_core.model.stream import Stream
 from selfloc_core.training.dataset import Dataset
 from selfloc_core.training.progress import Run
@@ -17,7 +17,7 @@ _METRES_PER_DB = (0.03, 0.1, 0.3)
 _SILENCE_DBM = -105.0
 
 
-class NearestNeighbours(Method[Settings]):
+class NearestNeighbours(WindowMethod[Settings]):
     """Matches the median signals at each surveyed spot.
 
     The number of neighbours and the weight of RSSI are those that best place each spot from the others.
@@ -38,7 +38,7 @@ class NearestNeighbours(Method[Settings]):
             errors[neighbours, weight] = np.hypot(miss[:, 0], miss[:, 1]).mean()
         self.choice = np.array(min(errors, key=errors.__getitem__))
 
-    def estimate_batch(self, stream: Stream, rows: Ints) -> Floats:
+    def estimate(self, stream: Stream, rows: Ints) -> Floats:
         neighbours, metres_per_db = self.choice
         signals = stream.recent_median(rows, self.settings.window)
         return blend_nearest(self._distances(signals, metres_per_db), self.targets, int(neighbours))

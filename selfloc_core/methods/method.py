@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 import msgspec
@@ -14,6 +15,8 @@ from selfloc_core.model.stream import Stream
 from selfloc_core.training.dataset import Dataset
 from selfloc_core.training.progress import Progress, Report, Run, ignore
 
+MOST_WINDOW = 128
+
 Count = Annotated[int, msgspec.Meta(ge=1, le=100_000)]
 Positive = Annotated[float, msgspec.Meta(gt=0, le=1e6)]
 Weight = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
@@ -21,7 +24,21 @@ Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    window: Annotated[int, msgspec.Meta(ge=1, le=128)] = 8  # how many scans one fix may draw on
+    window: Annotated[int, msgspec.Meta(ge=1, le=MOST_WINDOW)] = 8  # how many scans one fix may draw on
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    targets: Floats  # (n, target_size)
+    radius_m: Floats  # the method's own idea of its 90 % radius, which training then calibrates; 1 if it has none
+
+
+@dataclass
+class Memory:
+    """What a method that follows phones over time carries from one scan to the next."""
+
+    live: bool = False  # one phone throughout; otherwise each stretch starts afresh
+    state: Any = None
 
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
@@ -32,6 +49,7 @@ class Method(ABC, Generic[SettingsT]):
     stored: ClassVar[tuple[str, ...]] = ()  # the array attributes that `fit` sets
     validation_rounds: ClassVar[int] = 1  # cheap methods can afford to hold out every place in turn
     batch_rows: ClassVar[int] = 1024
+    knows_its_doubt: ClassVar[bool] = False
 
     def __init__(self, site: Site, settings: SettingsT) -> None:
         self.site = site
@@ -39,21 +57,22 @@ class Method(ABC, Generic[SettingsT]):
 
     @abstractmethod
     def fit(self, data: Dataset, held_out: Dataset, run: Run) -> None:
-        """Learns afresh from `data`. `held_out` has other places, and may only be used to choose and to stop."""
+        """Learns from `data`, once per round of validation. `held_out` may only be used to choose and to stop."""
 
     def refit(self, everything: Dataset, run: Run) -> None:
         """Takes in the places that the last `fit` held out."""
         self.fit(everything, everything.nothing(), run)
 
     @abstractmethod
-    def estimate_batch(self, stream: Stream, rows: Ints) -> Floats:
-        """(rows, target_size), each from that scan and earlier scans of its stretch."""
+    def follow_batch(self, stream: Stream, rows: Ints, memory: Memory) -> Estimates:
+        """For rows in order, each from that scan and earlier scans of its stretch."""
 
-    def estimate(self, stream: Stream, rows: Ints, report: Report = ignore) -> Floats:
-        estimates = np.empty((len(rows), self.site.target_size))
+    def follow(self, stream: Stream, rows: Ints, report: Report = ignore) -> Estimates:
+        estimates, memory = Estimates(np.empty((len(rows), self.site.target_size)), np.empty(len(rows))), Memory()
         for start in range(0, len(rows), self.batch_rows):
             end = min(start + self.batch_rows, len(rows))
-            estimates[start:end] = self.estimate_batch(stream, rows[start:end])
+            batch = self.follow_batch(stream, rows[start:end], memory)
+            estimates.targets[start:end], estimates.radius_m[start:end] = batch.targets, batch.radius_m
             report(Progress("Locating", end, len(rows)))
         return estimates
 
@@ -63,3 +82,14 @@ class Method(ABC, Generic[SettingsT]):
     def restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         for name in self.stored:
             setattr(self, name, arrays[name])
+
+
+class WindowMethod(Method[SettingsT]):
+    """A method whose fix depends on a window of scans alone, and that does not know how sure it is."""
+
+    @abstractmethod
+    def estimate(self, stream: Stream, rows: Ints) -> Floats:
+        """(rows, target_size)."""
+
+    def follow_batch(self, stream: Stream, rows: Ints, memory: Memory) -> Estimates:
+        return Estimates(self.estimate(stream, rows), np.ones(len(rows)))

@@ -4,10 +4,10 @@ import numpy as np
 from scipy.special import softmax
 
 from selfloc_core.arrays import Bools, Floats, Ints
-from selfloc_core.methods.method import Method, Positive, Settings
+from selfloc_core.methods.method import Positive, Settings, WindowMethod
 from selfloc_core.model.stream import Stream
 from selfloc_core.radio.anchors import fit_range_law
-from selfloc_core.radio.cells import candidate_targets
+from selfloc_core.radio.ground import Ground
 from selfloc_core.training.dataset import Dataset
 from selfloc_core.training.progress import Run
 
@@ -21,15 +21,16 @@ class RangingSettings(Settings, frozen=True):
     blocked_m: Positive = 2.0  # a range this much longer than the first fix implies is rejected
 
 
-class Ranging(Method[RangingSettings]):
+class Ranging(WindowMethod[RangingSettings]):
     settings_type = RangingSettings
-    stored = ("cells", "expected_m")
+    stored = ("cells", "log_prior", "expected_m")
     validation_rounds = 6
     batch_rows = 32
 
     def fit(self, data: Dataset, held_out: Dataset, run: Run) -> None:
         ranges_m, spots = data.fingerprints()
-        self.cells = candidate_targets(self.site, spots).astype(np.float32)
+        ground = Ground.under(self.site, spots)
+        self.cells, self.log_prior = ground.targets(len(self.site.floors)), ground.log_prior
         self.expected_m = np.full((len(self.site.channels), len(self.cells)), np.nan, np.float32)
         for floor in range(len(self.site.floors)):
             cells = self.cells[:, 2 + floor] == 1
@@ -39,13 +40,15 @@ class Ranging(Method[RangingSettings]):
                     law = fit_range_law(spots[heard, :2], ranges_m[heard, column], self.site.anchor(ap, floor))
                     self.expected_m[column, cells] = law.expected_m(self.cells[cells, :2])
 
-    def estimate_batch(self, stream: Stream, rows: Ints) -> Floats:
+    def estimate(self, stream: Stream, rows: Ints) -> Floats:
         ranges_m = stream.recent_median(rows, self.settings.window)
         excess_m = np.nan_to_num(ranges_m[:, :, None] - self.expected_m, nan=-_UNEXPECTED_M)
         misfit = np.log1p((excess_m / self.settings.range_sd_m) ** 2 / _DEGREES_OF_FREEDOM)
 
         def belief(used: Bools) -> Floats:
-            return softmax(-(_DEGREES_OF_FREEDOM + 1) / 2 * np.einsum("nac,na->nc", misfit, used), axis=1)
+            return softmax(
+                self.log_prior - (_DEGREES_OF_FREEDOM + 1) / 2 * np.einsum("nac,na->nc", misfit, used), axis=1
+            )
 
         heard = ~np.isnan(ranges_m)
         clear = heard & (np.einsum("nac,nc->na", excess_m, belief(heard)) < self.settings.blocked_m)

@@ -23,11 +23,13 @@ class Entry:
     class_path: str
     needs: tuple[Signals, ...] = ()
     ignores: Signals | None = None
+    maps: bool = False  # has a radio map, so it can advise, be updated, and learn an AP from unlabelled scans
 
 
 DEFAULT_METHOD = "selfloc"
 METHODS = {
-    "selfloc": Entry("A small, quick SelfLoc network", "networks.selfloc:SmallSelfLoc"),
+    "selfloc": Entry("SelfLoc, taught by the radio map and fused with it", "networks.guided:GuidedSelfLoc", maps=True),
+    "radio-map": Entry("A physical map of the signals; fits in seconds", "methods.radio_map:RadioMapMethod", maps=True),
     "selfloc-paper": Entry("SelfLoc's four phases at their published size; slow", "networks.selfloc:SelfLoc"),
     "supervised": Entry("SelfLoc's network, trained on the labels alone", "networks.selfloc:Supervised"),
     "dual-modality": Entry("Dense layers, then a 1-D convolution", "networks.dual_modality:DualModality"),

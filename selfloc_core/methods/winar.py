@@ -4,7 +4,7 @@ import numpy as np
 
 from selfloc_core.arrays import Floats, Ints
 from selfloc_core.methods.matching import blend_nearest
-from selfloc_core.methods.method import Count, Method, Positive, Settings
+from selfloc_core.methods.method import Count, Positive, Settings, WindowMethod
 from selfloc_core.model.cleaning import UNHEARD_RSSI_DBM
 from selfloc_core.model.stream import Stream
 from selfloc_core.training.dataset import Dataset
@@ -16,7 +16,7 @@ class WiNarSettings(Settings, frozen=True):
     most_mismatch_m: Positive = 5.0  # also the cost of a range that the fingerprint lacks
 
 
-class WiNar(Method[WiNarSettings]):
+class WiNar(WindowMethod[WiNarSettings]):
     settings_type = WiNarSettings
     stored = ("fingerprints", "targets")
     validation_rounds = 6
@@ -26,7 +26,7 @@ class WiNar(Method[WiNarSettings]):
         fingerprints, self.targets = data.fingerprints()
         self.fingerprints = fingerprints[:, self.site.channels.is_rtt]
 
-    def estimate_batch(self, stream: Stream, rows: Ints) -> Floats:
+    def estimate(self, stream: Stream, rows: Ints) -> Floats:
         channels = self.site.channels
         signals = stream.recent_median(rows, self.settings.window)
         ranges_m = signals[:, channels.is_rtt]

@@ -9,14 +9,16 @@ import msgspec
 import numpy as np
 import safetensors.numpy
 
+from selfloc_core.arrays import from_json_array, json_array, nest, unnest
 from selfloc_core.errors import InputError
 from selfloc_core.files import replacing
 from selfloc_core.methods.registry import method_class
 from selfloc_core.model.model import Model, Provenance
+from selfloc_core.model.replay import scans_from_arrays, scans_to_arrays
 from selfloc_core.model.site import Site
+from selfloc_core.training.validation import HeldOut
 
 FORMAT_VERSION = 1
-_METHOD_PREFIX = "method."
 
 
 @dataclass(frozen=True)
@@ -29,17 +31,18 @@ class _Description(_Versioned):
     provenance: Provenance
     settings: dict[str, Any]
     site: Site
-    radius_m: float
+    radius_scale: float
 
 
 def model_to_bytes(model: Model) -> bytes:
     settings = msgspec.to_builtins(model.method.settings)
-    description = _Description(FORMAT_VERSION, model.provenance, settings, model.site, model.radius_m)
+    description = _Description(FORMAT_VERSION, model.provenance, settings, model.site, model.radius_scale)
     arrays = {
-        "description": np.frombuffer(msgspec.json.encode(description), np.uint8),
+        "description": json_array(description),
         "seen_recordings": model.seen_recordings,
-        "held_out": model.held_out,
-        **{_METHOD_PREFIX + name: array for name, array in model.method.arrays().items()},
+        **nest("method", model.method.arrays()),
+        **nest("held_out", vars(model.held_out)),
+        **nest("replay", scans_to_arrays(model.replay) if model.replay else {}),
     }
     return safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in arrays.items()})
 
@@ -47,17 +50,17 @@ def model_to_bytes(model: Model) -> bytes:
 def model_from_bytes(data: bytes, name: str = "The model") -> Model:
     try:
         arrays = safetensors.numpy.load(data)
-        text = arrays["description"].tobytes()
-        if (version := msgspec.json.decode(text, type=_Versioned).format_version) > FORMAT_VERSION:
+        if (version := from_json_array(arrays["description"], _Versioned).format_version) > FORMAT_VERSION:
             raise InputError(f"{name} is in the newer model format {version}: upgrade SelfLoc Survey to open it.")
-        described = msgspec.json.decode(text, type=_Description)
+        described = from_json_array(arrays["description"], _Description)
         method_type = method_class(described.provenance.method)
         method = method_type(described.site, msgspec.convert(described.settings, method_type.settings_type))
-        method.restore({key.removeprefix(_METHOD_PREFIX): array for key, array in arrays.items() if "." in key})
-        seen, held_out = arrays["seen_recordings"], arrays["held_out"]
-    except (safetensors.SafetensorError, msgspec.MsgspecError, KeyError, ValueError):
+        method.restore(unnest("method", arrays))
+        held_out, seen = HeldOut(**unnest("held_out", arrays)), arrays["seen_recordings"]
+        replay = scans_from_arrays(stored) if (stored := unnest("replay", arrays)) else None
+    except (safetensors.SafetensorError, msgspec.MsgspecError, KeyError, TypeError, ValueError):
         raise InputError(f"{name} is not a whole SelfLoc model: give a file made by `selfloc train --out`.") from None
-    return Model(described.site, method, described.provenance, described.radius_m, seen, held_out)
+    return Model(described.site, method, described.provenance, described.radius_scale, held_out, seen, replay)
 
 
 def read_model(path: str | PathLike[str]) -> Model:

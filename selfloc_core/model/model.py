@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from floorplans.area import nearest_inside
-from selfloc_core.arrays import Floats, Ints
+from selfloc_core.arrays import Ints
 from selfloc_core.errors import InputError
 from selfloc_core.methods.method import Method
+from selfloc_core.methods.registry import Signals
 from selfloc_core.model.site import Site
 from selfloc_core.model.stream import Stream
 from selfloc_core.scans.batch import Scans
 from selfloc_core.tables.scan_table import from_table
 from selfloc_core.training.progress import Report, ignore
+from selfloc_core.training.validation import HeldOut
 
 if TYPE_CHECKING:
     from selfloc_core.model.tracker import Tracker
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 class Provenance:
     method: str
     seed: int
+    signals: Signals
     data_sha256: str  # of every scan and label that the model saw
     simulated: bool
 
@@ -33,9 +35,10 @@ class Model:
     site: Site
     method: Method[Any]
     provenance: Provenance
-    radius_m: float
+    radius_scale: float  # makes the method's radius hold 9 in 10 of the held-out positions
+    held_out: HeldOut
     seen_recordings: Ints  # digests, so that evaluation can tell test data that was once training data
-    held_out: Floats  # from training: rows of place number, true x, y and floor, estimated x, y and floor
+    replay: Scans | None  # for methods that can be updated
 
     def locate(self, scans: pd.DataFrame) -> pd.DataFrame:
         """From a scan table to its fixes: `x`, `y`, `radius` and `floor`, on the same index."""
@@ -47,23 +50,14 @@ class Model:
 
     def locate_scans(self, scans: Scans, report: Report = ignore) -> pd.DataFrame:
         stream, order = Stream.of(scans, self.site)
-        rows = np.flatnonzero(stream.audible)
-        xy_m, floor = place_on_site(self.site, self.method.estimate(stream, rows, report))
+        estimates = self.method.follow(stream, np.arange(len(stream)), report)
+        xy_m, floor = self.site.positions(estimates.targets)
         floors = pd.array([name or None for name in self.site.floors], "str")[floor]
-        fixes = pd.DataFrame({"x": xy_m[:, 0], "y": xy_m[:, 1], "radius": self.radius_m, "floor": floors}, order[rows])
-        return fixes.reindex(range(len(scans)))
+        columns = {"x": xy_m[:, 0], "y": xy_m[:, 1], "radius": self.radius_scale * estimates.radius_m, "floor": floors}
+        return pd.DataFrame(columns, order)[stream.audible].reindex(range(len(scans)))
 
     def tracker(self, device: str | None = None) -> "Tracker":
         """Follows one phone, scan by scan."""
         from selfloc_core.model.tracker import Tracker
 
         return Tracker(self, device)
-
-
-def place_on_site(site: Site, targets: Floats) -> tuple[Floats, Ints]:
-    """From a method's estimates to positions in the survey's metres, on walkable ground, and floor numbers."""
-    xy_m, floor = targets[:, :2].astype(np.float64), targets[:, 2:].argmax(axis=1)
-    for number, outline in enumerate(site.outlines):
-        if outline is not None:
-            xy_m[floor == number] = nearest_inside(outline, xy_m[floor == number])
-    return xy_m + site.origin_m, floor

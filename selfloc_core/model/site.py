@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 import shapely
 
-from selfloc_core.arrays import Floats
+from floorplans.area import nearest_inside
+from selfloc_core.arrays import Floats, Ints
 from selfloc_core.model.cleaning import Cleaner
 from selfloc_core.scans.batch import Scans
 from selfloc_core.scans.channels import Channels
@@ -34,6 +35,7 @@ class Site:
     floors: tuple[str, ...]
     outlines_wkt: tuple[str | None, ...]  # each floor's walkable area, in the model's frame
     anchors: dict[str, Anchor]
+    phones: tuple[str, ...]  # those that have a name
 
     @cached_property
     def outlines(self) -> list[shapely.Geometry | None]:
@@ -53,3 +55,11 @@ class Site:
         weights = np.where(on_floor.any(axis=1, keepdims=True), on_floor, 1 / len(self.floors))
         targets = np.column_stack([scans.xy_m - self.origin_m, weights])
         return np.where(scans.labelled[:, None], targets, np.nan)
+
+    def positions(self, targets: Floats) -> tuple[Floats, Ints]:
+        """From estimated targets to positions in the survey's metres, on walkable ground, and floor numbers."""
+        xy_m, floor = targets[:, :2].astype(np.float64), targets[:, 2:].argmax(axis=1)
+        for number, outline in enumerate(self.outlines):
+            if outline is not None:
+                xy_m[floor == number] = nearest_inside(outline, xy_m[floor == number])
+        return xy_m + self.origin_m, floor

@@ -1,9 +1,10 @@
 """Scans as methods see them: a signal matrix, in stretches that no window may cross."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from selfloc_core.arrays import Bools, Floats, Ints
 from selfloc_core.model.site import Site
@@ -18,8 +19,10 @@ LOST_SCANS = 8  # after this many scans with nothing heard there is no fix
 @dataclass(frozen=True, eq=False)
 class Stream:
     signals: Floats  # (n, channels), NaN where not heard
+    fresh: Bools  # (n, channels): asked in this very scan, and not held over from an earlier one
     age: Ints  # how many scans of its stretch come before each scan
     time_s: Floats
+    phone: Ints  # an index into the site's phones, or -1 for a stranger
     audible: Bools  # whether a scan, or one shortly before it, heard anything
 
     @classmethod
@@ -30,26 +33,32 @@ class Stream:
         values, asked = site.channels.measure(scans)
         starts = np.diff(recording[order], prepend=-1) != 0
         time_s = scans.rows["time"].to_numpy()[order]
-        return cls.assemble(site.cleaner.clean(values)[order], asked[order], time_s, starts), order
+        phone = pd.Index(site.phones).get_indexer(pd.Index(scans.rows["device"]))[order]
+        return cls.assemble(site.cleaner.clean(values)[order], asked[order], time_s, phone, starts), order
 
     @classmethod
-    def assemble(cls, values: Floats, asked: Bools, time_s: Floats, starts: Bools) -> Self:
+    def assemble(cls, values: Floats, asked: Bools, time_s: Floats, phone: Ints, starts: Bools) -> Self:
         step_s = np.diff(time_s, prepend=np.nan)
         age = _count_since(starts | (step_s > GAP_S) | (step_s < 0))
         heard = np.any(~np.isnan(values), axis=1)
         # A scan with nothing heard at all was lost, which says nothing about distance.
-        unasked_for = _count_since(asked & heard[:, None])
+        fresh = asked & heard[:, None]
+        unasked_for = _count_since(fresh)
         held = np.take_along_axis(values, np.maximum(np.arange(len(values))[:, None] - unasked_for, 0), axis=0)
         signals = np.where(unasked_for <= np.minimum(age, HOLD_SCANS)[:, None], held, np.nan)
-        return cls(signals, age, time_s, _count_since(heard) <= np.minimum(age, LOST_SCANS - 1))
+        return cls(signals, fresh, age, time_s, phone, _count_since(heard) <= np.minimum(age, LOST_SCANS - 1))
 
     def __len__(self) -> int:
         return len(self.age)
 
+    def __getitem__(self, rows: slice | Bools) -> Self:
+        """Ages stay as they are, so windows near the start of a slice reach outside it."""
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
     def where(self, keep: Bools) -> Self:
         """Leaves scans out. A stretch that loses some is cut there."""
         starts = (self.age == 0) | ~np.roll(keep, 1)
-        return type(self)(self.signals[keep], _count_since(starts[keep]), self.time_s[keep], self.audible[keep])
+        return replace(self[keep], age=_count_since(starts[keep]))
 
     def window_rows(self, rows: Ints, length: int) -> Ints:
         """(rows, length): the scans up to each row, oldest first. A young stretch repeats its first scan."""
@@ -61,15 +70,15 @@ class Stream:
         window = self.window_rows(rows, length)
         repeated = np.arange(length)[::-1] > self.age[rows, None]
         stale = self.time_s[rows, None] - self.time_s[window] > MEDIAN_SPAN_S
-        return median_heard(np.where((repeated | stale)[..., None], np.nan, self.signals[window]))
+        return quantile_heard(np.where((repeated | stale)[..., None], np.nan, self.signals[window]), 0.5)
 
 
-def median_heard(windows: Floats) -> Floats:
-    """The median along axis 1 that passes over NaN. Many times faster than `np.nanmedian` on short windows."""
+def quantile_heard(windows: Floats, share: Floats | float) -> Floats:
+    """The quantile along axis 1 that passes over NaN. Many times faster than `np.nanquantile` on short windows."""
     ordered = np.sort(windows, axis=1)
-    count = np.sum(~np.isnan(windows), axis=1, keepdims=True)
-    below, above = (np.take_along_axis(ordered, middle, axis=1)[:, 0] for middle in ((count - 1) // 2, count // 2))
-    return (below + above) / 2
+    rank = np.maximum(np.sum(~np.isnan(windows), axis=1, keepdims=True) - 1, 0) * share
+    below, above = (np.take_along_axis(ordered, step(rank).astype(int), axis=1) for step in (np.floor, np.ceil))
+    return (below + (above - below) * (rank % 1))[:, 0].astype(windows.dtype)
 
 
 def _count_since(event: Bools) -> Ints:

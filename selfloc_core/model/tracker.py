@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from selfloc_core.arrays import Bools, Floats
-from selfloc_core.model.model import Model, place_on_site
+from selfloc_core.methods.method import Memory
+from selfloc_core.model.model import Model
 from selfloc_core.model.stream import HOLD_SCANS, Stream
 from selfloc_core.scans.readings import Scan, pack
 
@@ -29,7 +30,8 @@ class Fix:
 class Tracker:
     def __init__(self, model: Model, device: str | None) -> None:
         self._model = model
-        self._device = device
+        self._memory = Memory(live=True)
+        self._phone = model.site.phones.index(device) if device in model.site.phones else -1
         self._recent: deque[tuple[Floats, Bools, float]] = deque(maxlen=model.method.settings.window + HOLD_SCANS)
 
     def update(
@@ -58,8 +60,12 @@ class Tracker:
         model = self._model
         self._recent.append((model.site.cleaner.clean(values), asked, math.nan if time_s is None else time_s))
         recent_values, recent_asked, times_s = map(np.array, zip(*self._recent, strict=True))
-        stream = Stream.assemble(recent_values, recent_asked, times_s, starts=np.arange(len(times_s)) == 0)
+        stream = Stream.assemble(
+            recent_values, recent_asked, times_s, np.full(len(times_s), self._phone), np.arange(len(times_s)) == 0
+        )
+        estimates = model.method.follow_batch(stream, np.array([len(stream) - 1]), self._memory)
         if not stream.audible[-1]:
             return Fix()
-        [(x, y)], [floor] = place_on_site(model.site, model.method.estimate(stream, np.array([len(stream) - 1])))
-        return Fix(float(x), float(y), model.radius_m, model.site.floors[floor] or None)
+        [(x, y)], [floor] = model.site.positions(estimates.targets)
+        radius_m = model.radius_scale * float(estimates.radius_m[0])
+        return Fix(float(x), float(y), radius_m, model.site.floors[floor] or None)

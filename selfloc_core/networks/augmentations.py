@@ -79,6 +79,13 @@ def time_warping(windows: Tensor, slowest: float) -> Tensor:
     return _interpolated(windows, elapsed / elapsed[:, -1:].clamp(min=slowest) * (windows.shape[1] - 1))
 
 
+def shortening(windows: Tensor) -> Tensor:
+    """Not in the paper: makes windows look like those at the start of a recording."""
+    length = windows.shape[1]
+    oldest = torch.randint(-length // 2, length * 3 // 2, (len(windows), 1), device=windows.device)
+    return _scans_at(windows, torch.maximum(_steps(windows), oldest.clamp(0, length - 1)))
+
+
 @dataclass(frozen=True)
 class Views:
     """Eq. 11: the weak and the strong view of a batch."""

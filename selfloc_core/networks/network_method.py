@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from selfloc_core.arrays import Floats, Ints
-from selfloc_core.methods.method import Method
+from selfloc_core.methods.method import WindowMethod
 from selfloc_core.model.site import Site
 from selfloc_core.model.stream import Stream
 from selfloc_core.networks.loop import LoopSettings, Phase, optimize
@@ -21,20 +21,22 @@ from selfloc_core.training.dataset import Dataset
 from selfloc_core.training.progress import Run
 
 _MOST_CHECKED_ROWS = 512
+_SMALL_WEIGHTS = 300_000
 _LEAST_FINAL_EPOCHS = 10
 
 SettingsT = TypeVar("SettingsT", bound=LoopSettings)
 NetworkT = TypeVar("NetworkT", bound=nn.Module)
 
 
-class NetworkMethod(Method[SettingsT], Generic[SettingsT, NetworkT]):
+class NetworkMethod(WindowMethod[SettingsT], Generic[SettingsT, NetworkT]):
     """Trains on CUDA where there is one. At rest, and for fixes, the network is on the CPU."""
 
     def __init__(self, site: Site, settings: SettingsT) -> None:
         super().__init__(site, settings)
         self.network = self.build().eval()
         self.device = torch.device("cpu")
-        self._epochs_kept = 0
+        self.epochs_kept = 0
+        self._small = sum(weights.numel() for weights in self.network.parameters()) < _SMALL_WEIGHTS
 
     @abstractmethod
     def build(self) -> NetworkT:
@@ -66,7 +68,7 @@ class NetworkMethod(Method[SettingsT], Generic[SettingsT, NetworkT]):
                 self.learn(data, held_out, run)
 
     def refit(self, everything: Dataset, run: Run) -> None:
-        epochs = min(max(_LEAST_FINAL_EPOCHS, self._epochs_kept // 2), self.settings.epochs)
+        epochs = min(max(_LEAST_FINAL_EPOCHS, self.epochs_kept // 2), self.settings.epochs)
         examples = self.examples_per_epoch(everything.labelled_rows)
         phase = Phase("Adding the held-out points", lambda: self.labelled_loss(everything), examples, epochs)
         with repeatable(run.seed), self.on_training_device():
@@ -77,15 +79,15 @@ class NetworkMethod(Method[SettingsT], Generic[SettingsT, NetworkT]):
         phase = Phase(
             name, lambda: self.labelled_loss(data), examples, self.settings.epochs, lambda: self.error_m(held_out)
         )
-        self._epochs_kept = optimize(self.network, phase, self.settings, run.report)
+        self.epochs_kept = optimize(self.network, phase, self.settings, run.report)
 
     def error_m(self, data: Dataset) -> float:
         rows = data.labelled_rows[:: -(-len(data.labelled_rows) // _MOST_CHECKED_ROWS)]
-        miss = self.estimate(data.stream, rows) - data.targets[rows]
+        miss = self.follow(data.stream, rows).targets - data.targets[rows]
         return float(np.hypot(miss[:, 0], miss[:, 1]).mean())
 
-    def estimate_batch(self, stream: Stream, rows: Ints) -> Floats:
-        with torch.inference_mode():
+    def estimate(self, stream: Stream, rows: Ints) -> Floats:
+        with torch.inference_mode(), self._fitting_threads():
             return self.network(self.inputs(stream, rows)).cpu().numpy()
 
     def draw(self, rows: Ints) -> Ints:
@@ -99,10 +101,21 @@ class NetworkMethod(Method[SettingsT], Generic[SettingsT, NetworkT]):
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         self.network.to(self.device)
         try:
-            yield
+            with self._fitting_threads():
+                yield
         finally:
             self.device = torch.device("cpu")
             self.network.to(self.device).eval()
+
+    @contextmanager
+    def _fitting_threads(self) -> Iterator[None]:
+        """A small network gains nothing from a second thread, and crawls if that thread has to wait for a core."""
+        before = torch.get_num_threads()
+        torch.set_num_threads(1 if self._small else before)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(before)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {name: tensor.numpy() for name, tensor in self.network.state_dict().items()}

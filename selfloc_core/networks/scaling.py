@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from selfloc_core.arrays import Bools, Floats
 from selfloc_core.methods.matching import with_placeholders
 
-_WRONG_FLOOR_M = 10.0
+WRONG_FLOOR_M = 10.0
 
 
 class SignalScaler(nn.Module):
@@ -52,4 +52,4 @@ class PositionHead(nn.Module):
 
 def in_metres(targets: Tensor) -> Tensor:
     """Stretches the floor weights, so that the distance between two targets makes sense across floors."""
-    return torch.cat([targets[..., :2], targets[..., 2:] * _WRONG_FLOOR_M], dim=-1)
+    return torch.cat([targets[..., :2], targets[..., 2:] * WRONG_FLOOR_M], dim=-1)

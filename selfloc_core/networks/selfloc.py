@@ -21,13 +21,16 @@ from selfloc_core.training.progress import Run
 
 _UNCERTAINTY_DRAWS = 8
 
+Width = Annotated[int, msgspec.Meta(ge=HEADS, le=1024, multiple_of=HEADS)]
+Layers = Annotated[int, msgspec.Meta(ge=1, le=24)]
+
 
 class SelfLocSettings(LoopSettings, frozen=True):
     """Table 3, and what the paper leaves open."""
 
     learning_rate: Positive = 5e-4
-    width: Annotated[int, msgspec.Meta(ge=HEADS, le=1024, multiple_of=HEADS)] = 128
-    layers: Annotated[int, msgspec.Meta(ge=1, le=24)] = 4
+    width: Width = 128
+    layers: Layers = 4
     dropout: Share = 0.1  # inside the Transformer
     temperature: Positive = 0.2
     strength: Share = 0.1  # of the augmentations
@@ -80,10 +83,13 @@ class Supervised(NetworkMethod[SelfLocSettings, SelfLocNetwork]):
         rows = self.draw(data.labelled_rows)
         return self.views.weak(self.inputs(data.stream, rows)), self.tensor(data.targets[rows])
 
+    def position_loss(self, estimates: Tensor, truth: Tensor) -> Tensor:
+        return losses.squared_error(estimates, truth)
+
     def localization_loss(self, windows: Tensor, targets: Tensor, contrast_weight: float) -> Tensor:
         """Eq. 27."""
         context, truth = self.network.context(windows), in_metres(targets)
-        loss = losses.squared_error(in_metres(self.network.regressor(context)), truth)
+        loss = self.position_loss(in_metres(self.network.regressor(context)), truth)
         if not contrast_weight:
             return loss
         embeddings, s = self.network.projection(context), self.settings
@@ -93,14 +99,14 @@ class Supervised(NetworkMethod[SelfLocSettings, SelfLocNetwork]):
 
 
 class SelfLoc(Supervised):
-    _semi_supervised = False
+    semi_supervised = False
 
     def run_phases(self, data: Dataset, held_out: Dataset, run: Run) -> None:
-        self._semi_supervised = False
+        self.semi_supervised = False
         self.pretrain(data, held_out, run)
         self.supervise("Fine-tuning", data, held_out, run)
         extended = self.pseudo_labelled(data)
-        self._semi_supervised = True
+        self.semi_supervised = True
         self.supervise("Semi-supervised training", extended, held_out, run)
 
     def refit(self, everything: Dataset, run: Run) -> None:
@@ -109,7 +115,7 @@ class SelfLoc(Supervised):
         super().refit(extended, run)
 
     def labelled_loss(self, data: Dataset) -> Tensor:
-        weight = self.settings.contrast_weight if self._semi_supervised else 0
+        weight = self.settings.contrast_weight if self.semi_supervised else 0
         return self.localization_loss(*self.labelled_batch(data), weight)
 
     def pretrain(self, data: Dataset, held_out: Dataset, run: Run) -> None:
@@ -150,7 +156,7 @@ class SelfLoc(Supervised):
         surest = rows[np.argsort(self.uncertainty_m(data.stream, rows), kind="stable")]
         kept = surest[: round(len(rows) * self.settings.pseudo_label_share)]
         targets = data.targets.copy()
-        targets[kept] = self.estimate(data.stream, kept)
+        targets[kept] = self.follow(data.stream, kept).targets
         return replace(data, targets=targets)
 
     def uncertainty_m(self, stream: Stream, rows: Ints) -> Floats:
@@ -162,16 +168,3 @@ class SelfLoc(Supervised):
                 draws = torch.stack([self.network(self.views.weak(windows)) for _ in range(_UNCERTAINTY_DRAWS)])
                 scatter[start : start + self.batch_rows] = in_metres(draws).std(dim=0).norm(dim=1).cpu()
         return scatter
-
-
-class SmallSettings(SelfLocSettings, frozen=True):
-    learning_rate: Positive = 2e-3
-    width: Annotated[int, msgspec.Meta(ge=HEADS, le=1024, multiple_of=HEADS)] = 32
-    layers: Annotated[int, msgspec.Meta(ge=1, le=24)] = 1
-    dropout: Share = 0.0
-    pretraining_epochs: Annotated[int, msgspec.Meta(ge=0)] = 30
-    epochs: Count = 100
-
-
-class SmallSelfLoc(SelfLoc):
-    settings_type = SmallSettings

@@ -11,43 +11,80 @@ from selfloc_core.model.site import Anchor
 
 _PHONE_HEIGHT_M = 1.2
 _RISE_M = 1.0  # from phone to AP, where nobody has said
-_SLOPE, _SLOPE_SD = 1.1, 0.1  # indoor paths are a little longer than straight ones
-_OFFSET_SD_M = 1.0
+_SLOPE = 1.12  # indoor paths are a little longer than straight ones
+_PRIOR_SD = np.array([1.0, 0.04, 3.0, 3.0])  # offset, slope, x and y
 _RANGE_SD_M = 0.7
+_LONG_DISCOUNT = 0.3  # a blocked path only adds range, so a range that is too long says less than one too short
 _SEARCH_MARGIN_M = 15.0
 _SEARCH_STEPS = 48
+_MOST_SEARCH_SPOTS = 40
 
 
 @dataclass(frozen=True)
 class RangeLaw:
-    xy_m: Floats
-    rise_m: float
+    """range = offset + slope × slant distance to the AP."""
+
     offset_m: float
     slope: float
+    x_m: float
+    y_m: float
+    rise_m: float
+    pinned: bool
+
+    def distance_m(self, xy_m: Floats) -> Floats:
+        return np.hypot(np.hypot(xy_m[:, 0] - self.x_m, xy_m[:, 1] - self.y_m), self.rise_m).clip(min=0.1)
 
     def expected_m(self, xy_m: Floats) -> Floats:
-        return self.offset_m + self.slope * np.hypot(np.hypot(*(xy_m - self.xy_m).T), self.rise_m)
+        return self.offset_m + self.slope * self.distance_m(xy_m)
+
+    def gradient(self, xy_m: Floats) -> Floats:
+        """(n, 4) of the expected range by offset, slope, x and y; only the first two if the AP is pinned."""
+        distance_m = self.distance_m(xy_m)[:, None]
+        away = self.slope * ((self.x_m, self.y_m) - xy_m) / distance_m
+        return np.hstack([np.ones_like(distance_m), distance_m, away])[:, : 2 if self.pinned else 4]
+
+    def leeway(self, xy_m: Floats) -> Floats:
+        """The gradient, scaled by how far each parameter may plausibly be off."""
+        gradient = self.gradient(xy_m)
+        return gradient * _PRIOR_SD[: gradient.shape[1]]
 
 
-def fit_range_law(xy_m: Floats, ranges_m: Floats, anchor: Anchor | None) -> RangeLaw:
-    """Robust least squares from the best spot of a coarse search. A pinned AP stays where it is."""
+def fit_range_law(
+    xy_m: Floats, ranges_m: Floats, anchor: Anchor | None, weights: Floats | float = 1.0, start: RangeLaw | None = None
+) -> RangeLaw:
+    """Robust least squares, from `start` or from the best spot of a coarse search. A pinned AP stays where it is."""
     rise_m = _RISE_M if anchor is None or anchor.height_m is None else anchor.height_m - _PHONE_HEIGHT_M
 
     def law(values: Floats) -> RangeLaw:
-        return RangeLaw(np.array(anchor.xy_m) if anchor else values[2:], rise_m, values[0], values[1])
+        x_m, y_m = anchor.xy_m if anchor else values[2:].tolist()
+        return RangeLaw(float(values[0]), float(values[1]), x_m, y_m, rise_m, anchor is not None)
+
+    def weighed(values: Floats) -> tuple[Floats, Floats]:
+        excess_m = ranges_m - law(values).expected_m(xy_m)
+        return excess_m, weights * (1 - _LONG_DISCOUNT * np.sign(excess_m)) / _RANGE_SD_M
 
     def misfit(values: Floats) -> Floats:
-        priors = [values[0] / _OFFSET_SD_M, (values[1] - _SLOPE) / _SLOPE_SD]
-        return np.r_[(law(values).expected_m(xy_m) - ranges_m) / _RANGE_SD_M, priors]
+        excess_m, scale = weighed(values)
+        return np.concatenate([-excess_m * scale, (values[:2] - (0, _SLOPE)) / _PRIOR_SD[:2]])
 
-    start = np.r_[0, _SLOPE] if anchor else np.r_[0, _SLOPE, _coarse_position(xy_m, ranges_m)]
-    return law(least_squares(misfit, start, loss="soft_l1").x)
+    def jacobian(values: Floats) -> Floats:
+        priors = np.eye(2, len(values)) / _PRIOR_SD[:2, None]
+        return np.vstack([law(values).gradient(xy_m) * weighed(values)[1][:, None], priors])
+
+    if anchor:
+        first = [float(np.median(ranges_m - law(np.array([0, _SLOPE])).expected_m(xy_m))), _SLOPE]
+    else:
+        first = [start.offset_m, start.slope, start.x_m, start.y_m] if start else _coarse_search(xy_m, ranges_m)
+    return law(least_squares(misfit, first, jacobian, loss="soft_l1", ftol=1e-4, max_nfev=30).x)
 
 
-def _coarse_position(xy_m: Floats, ranges_m: Floats) -> Floats:
+def _coarse_search(xy_m: Floats, ranges_m: Floats) -> list[float]:
+    step = -(-len(xy_m) // _MOST_SEARCH_SPOTS)
     axes = np.linspace(xy_m.min(axis=0) - _SEARCH_MARGIN_M, xy_m.max(axis=0) + _SEARCH_MARGIN_M, _SEARCH_STEPS)
     spots = np.stack(np.meshgrid(*axes.T), axis=-1).reshape(-1, 2)
-    residuals = ranges_m - _SLOPE * cdist(spots, xy_m)
-    offsets = np.median(residuals, axis=1, keepdims=True)
-    costs = np.log1p((residuals - offsets) ** 2).sum(axis=1) + np.log1p((offsets[:, 0] / _OFFSET_SD_M) ** 2)
-    return spots[costs.argmin()]
+    residuals = ranges_m[::step] - _SLOPE * cdist(spots, xy_m[::step])
+    offsets = residuals.mean(axis=1) if len(xy_m) < 3 else np.sort(residuals, axis=1)[:, residuals.shape[1] // 2]
+    best = (
+        np.log1p((residuals - offsets[:, None]) ** 2).sum(axis=1) + np.log1p((offsets / _PRIOR_SD[0]) ** 2)
+    ).argmin()
+    return [offsets[best], _SLOPE, *spots[best]]

@@ -1,6 +1,6 @@
 """What a method learns from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -12,6 +12,8 @@ from selfloc_core.model.site import Site
 from selfloc_core.model.stream import Stream
 from selfloc_core.scans.batch import Scans
 from selfloc_core.scans.places import place_numbers
+
+_SAMPLED_SCANS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,22 @@ class Dataset:
 
     def where(self, keep: Bools) -> Self:
         return type(self)(self.stream.where(keep), self.targets[keep], self.place[keep])
+
+    def with_stream(self, stream: Stream) -> Self:
+        return replace(self, stream=stream)
+
+    def one_row_per_place(self, age: int) -> Ints:
+        """The labelled scan of each place whose age in its stretch is nearest to `age`."""
+        rows = self.labelled_rows[np.argsort(np.abs(self.stream.age[self.labelled_rows] - age), kind="stable")]
+        return rows[np.unique(self.place[rows], return_index=True)[1]]
+
+    def sample(self, rows: Ints, most: int) -> Ints:
+        """The start of each stop, since the rest repeats it; and whole stretches left out, if there are many."""
+        moving = np.any(self.targets[rows] != self.targets[rows - self.stream.age[rows]], axis=1)
+        walking = moving & ~np.isnan(self.stream.time_s[rows])
+        rows = rows[walking | (self.stream.age[rows] < _SAMPLED_SCANS)]
+        stretch = np.unique(np.cumsum(self.stream.age == 0)[rows], return_inverse=True)[1]
+        return rows[stretch % (1 + len(rows) // most) == 0][: 2 * most]
 
     def nothing(self) -> Self:
         return self.where(np.zeros(len(self), bool))

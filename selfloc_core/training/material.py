@@ -54,13 +54,18 @@ class Material:
             for ap, pin in sorted(self.pins.items())
             if pin.floor in floors
         }
-        return Site(channels, cleaner, _pair(origin), floors, tuple(outlines), anchors)  # type: ignore[arg-type]
+        phones = tuple(sorted(set(labelled["device"]) - {""}))
+        return Site(channels, cleaner, _pair(origin), floors, tuple(outlines), anchors, phones)  # type: ignore[arg-type]
 
     def _channels(self, options: TrainingOptions) -> Channels:
-        """Those that the method is to use and that a labelled scan heard: the others say nothing about position."""
+        """Those that the method is to use, and that were heard by a scan that it can place."""
         entry = method_entry(options.method)
         channels = Channels.asked_in(self.scans)
-        heard = ~np.isnan(channels.measure(self.scans)[0][self.scans.labelled]).all(axis=0)
+        present = ~np.isnan(channels.measure(self.scans)[0])
+        heard = np.any(present[self.scans.labelled], axis=0)
+        if entry.maps:
+            # Geometry keeps a new AP's ranges honest. RSSI learned from estimated positions only repeats their error.
+            heard |= np.any(present, axis=0) & channels.is_rtt
         signal = np.where(channels.is_rtt, Signals.RTT, Signals.RSSI)
         chosen = (signal == options.signals) | (options.signals == Signals.BOTH)
         keep = heard & chosen & (signal != str(entry.ignores))

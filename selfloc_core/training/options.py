@@ -41,7 +41,12 @@ def read_settings(path: Path | None, assignments: Iterable[str]) -> dict[str, An
         raise InputError(f"{path} is not TOML in UTF-8: {error}.") from None
     for assignment in assignments:
         try:
-            settings |= tomllib.loads(assignment)
+            settings = _merged(settings, tomllib.loads(assignment))
         except tomllib.TOMLDecodeError:
             raise InputError(f'Cannot read the setting {assignment!r}: write name=4, name=0.5 or name=["a"].') from None
     return settings
+
+
+def _merged(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    tables = [name for name in new if isinstance(new[name], dict) and isinstance(old.get(name), dict)]
+    return old | new | {name: _merged(old[name], new[name]) for name in tables}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from selfloc_core.planning.points import State
-from selfloc_core.training.train import LEAST_PLACES
+from selfloc_core.training.validation import LEAST_PLACES
 from survey_app.window.session.session import Session
 
 

@@ -1,0 +1,94 @@
+"""A physical map of the site's signals, and a filter that follows phones over it."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from selfloc_core.arrays import Ints
+from selfloc_core.methods.method import MOST_WINDOW, Estimates, Memory, Method, Settings
+from selfloc_core.model.site import Site
+from selfloc_core.model.stream import Stream
+from selfloc_core.radio.ground import Ground
+from selfloc_core.radio.likelihood import Weights
+from selfloc_core.radio.mapping import build_map, fit_laws
+from selfloc_core.radio.phones import fit_phone_offsets, without_offsets
+from selfloc_core.radio.spots import Spots
+from selfloc_core.radio.storage import map_from_arrays, map_to_arrays
+from selfloc_core.tracking.learning import learn_from_unlabelled
+from selfloc_core.tracking.locator import Hints, Locator
+from selfloc_core.tracking.placing import Pieces
+from selfloc_core.tracking.weighing import Trial, choose_weights, hold_trials
+from selfloc_core.training.dataset import Dataset
+from selfloc_core.training.progress import Run
+
+
+class MapSettings(Settings, frozen=True):
+    """Each switch takes one part away, to show what it adds."""
+
+    residuals: bool = True
+    unlabelled: bool = True
+    tracking: bool = True
+
+
+SettingsT = TypeVar("SettingsT", bound=MapSettings)
+
+
+class MapMethod(Method[SettingsT]):
+    stored: ClassVar[tuple[str, ...]] = ("phone_offsets", "surveyed")
+    validation_rounds = 6
+    batch_rows = 256
+    knows_its_doubt = True
+    locator: Locator
+    hints: Hints | None = None
+
+    def __init__(self, site: Site, settings: SettingsT) -> None:
+        super().__init__(site, settings)
+        self._trials: list[Trial] = []
+        self._weights = Weights()
+
+    def fit(self, data: Dataset, held_out: Dataset, run: Run) -> None:
+        self.surveyed = data.fingerprints()[1]
+        ground = Ground.under(self.site, self.surveyed)
+        self.phone_offsets = fit_phone_offsets(self.site, data, ground)
+        data, held_out = (part.with_stream(self.levelled(part.stream)) for part in (data, held_out))
+        self.locator = self._learn_map(data, ground)
+        self.hints = self.teach(data, held_out, run)
+        if len(held_out):
+            self._trials += hold_trials(self.locator, held_out, self.hints)
+            self.locator.weights = self._weights = choose_weights(self._trials)
+
+    def teach(self, data: Dataset, held_out: Dataset, run: Run) -> Hints | None:
+        """A subclass may train a second opinion on the new map. It must not have seen `held_out`."""
+        return None
+
+    def levelled(self, stream: Stream) -> Stream:
+        return without_offsets(stream, self.phone_offsets, self.site)
+
+    def follow_batch(self, stream: Stream, rows: Ints, memory: Memory) -> Estimates:
+        first = max(0, int(rows[0]) - MOST_WINDOW)
+        part = self.levelled(stream[first : int(rows[-1]) + 1])
+        return self.locator.follow(part, rows - first, memory, self.hints, tracking=self.settings.tracking)
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return super().arrays() | map_to_arrays(self.locator.map) | {"weights": np.array(self.locator.weights)}
+
+    def restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+        super().restore(arrays)
+        weights = Weights(*arrays["weights"].tolist())
+        self.locator = Locator(self.site, map_from_arrays(arrays), weights, self.settings.window)
+
+    def _learn_map(self, data: Dataset, ground: Ground) -> Locator:
+        site, settings, rows = self.site, self.settings, data.labelled_rows
+        spots = Spots.surveyed(data.stream, rows, data.targets[rows], site.channels.is_rtt)
+        radio_map = build_map(site, ground, spots, fit_laws(site, spots), residuals=settings.residuals)
+        locator = Locator(site, radio_map, self._weights, settings.window)
+        if not (settings.unlabelled and len(data.unlabelled_rows)):
+            return locator
+        pieces = Pieces.of(data.stream, data.unlabelled_rows, site.channels.is_rtt)
+        return learn_from_unlabelled(locator, spots, pieces, residuals=settings.residuals)
+
+
+class RadioMapMethod(MapMethod[MapSettings]):
+    settings_type = MapSettings

@@ -1,0 +1,97 @@
+"""A Gaussian process for what a physical law leaves unexplained."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.optimize import minimize
+
+from selfloc_core.arrays import Floats
+
+_PRIOR_SPOTS = 4  # how many spots' worth of trust the shared kernel's scale gets in each channel
+_KERNEL_LOG_SD = 0.5
+_OUTLIER_SDS = 2.0
+_MOST_TUNING_SPOTS = 100
+_MOST_TUNING_CHANNELS = 12
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """Matérn 3/2, plus the part of the error that changes from one spot to the next."""
+
+    amplitude: float
+    length_m: float
+    spot_sd: float
+
+    def flattened(self) -> "Kernel":
+        """As much error in all, but none of it shared between spots."""
+        return Kernel(0, self.length_m, math.hypot(self.amplitude, self.spot_sd))
+
+    def covariance(self, distances_m: Floats) -> Floats:
+        scaled = distances_m * (3**0.5 / self.length_m)
+        return self.amplitude**2 * (1 + scaled) * np.exp(-scaled)
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """One channel's misfit to its law, at n spots."""
+
+    values: Floats
+    distances_m: Floats  # (n, n)
+    leeway: Floats  # (n, parameters): the law's own uncertainty joins the kernel as a linear term
+    noise: Floats  # the variance at each spot, as a multiple of `Kernel.spot_sd` squared
+
+    def covariance(self, kernel: Kernel) -> Floats:
+        return (
+            kernel.covariance(self.distances_m) + self.leeway @ self.leeway.T + np.diag(kernel.spot_sd**2 * self.noise)
+        )
+
+    def near_first(self, count: int) -> "Residuals":
+        keep = np.argsort(self.distances_m[0])[:count]
+        return Residuals(self.values[keep], self.distances_m[np.ix_(keep, keep)], self.leeway[keep], self.noise[keep])
+
+
+def tune_kernel(channels: Sequence[Residuals], prior: Kernel) -> Kernel:
+    """The kernel that best explains all channels together, each with a scale of its own."""
+    richest = sorted(channels, key=lambda channel: -len(channel.values))[: 4 * _MOST_TUNING_CHANNELS]
+    sample = [
+        channel.near_first(_MOST_TUNING_SPOTS) for channel in richest[:: 1 + len(richest) // _MOST_TUNING_CHANNELS]
+    ]
+
+    def kernel(steps: Floats) -> Kernel:
+        return Kernel(*(np.exp(steps) * astuple(prior)).tolist())
+
+    def cost(steps: Floats) -> float:
+        total, tried = float(steps @ steps) / (2 * _KERNEL_LOG_SD**2), kernel(steps)
+        for channel in sample:
+            factor = cho_factor(channel.covariance(tried), check_finite=False)
+            misfit = channel.values @ cho_solve(factor, channel.values, check_finite=False)
+            total += np.log(factor[0].diagonal()).sum()
+            total += (_PRIOR_SPOTS + len(channel.values)) / 2 * np.log1p(misfit / _PRIOR_SPOTS)
+        return total
+
+    simplex = np.vstack([np.zeros(3), 0.4 * np.eye(3)])
+    options = {"initial_simplex": simplex, "xatol": 0.15, "fatol": 0.3}
+    return kernel(minimize(cost, simplex[0], method="Nelder-Mead", options=options).x)  # type: ignore[call-overload]
+
+
+def predict(known: Residuals, kernel: Kernel, covariance: Floats, leeway: Floats) -> tuple[Floats, Floats]:
+    """The mean and variance of the residual at new spots, given their (spots, n) covariance with the known ones."""
+    joint = known.covariance(kernel)
+    precision, scale = _solve(joint, known.values)
+    # A spot that its neighbours cannot predict is trusted less, so that one blocked path does not bend the map.
+    surprise = (precision @ known.values) ** 2 / precision.diagonal() / scale
+    doubt = np.maximum(surprise / _OUTLIER_SDS**2 - 1, 0) / precision.diagonal()
+    precision, scale = _solve(joint + np.diag(doubt), known.values)
+
+    cross = covariance + leeway @ known.leeway.T
+    prior_variance = kernel.amplitude**2 + np.einsum("ij,ij->i", leeway, leeway)
+    variance = np.maximum(prior_variance - np.einsum("ij,ij->i", cross @ precision, cross), 0) + kernel.spot_sd**2
+    return cross @ (precision @ known.values), scale * variance
+
+
+def _solve(covariance: Floats, values: Floats) -> tuple[Floats, float]:
+    precision = np.linalg.inv(covariance)
+    return precision, float(_PRIOR_SPOTS + values @ precision @ values) / (_PRIOR_SPOTS + len(values))

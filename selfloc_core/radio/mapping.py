@@ -1,0 +1,122 @@
+"""From what was heard at some spots to what will be heard in every cell."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from selfloc_core.arrays import Floats
+from selfloc_core.model.site import Site
+from selfloc_core.radio.anchors import RangeLaw, fit_range_law
+from selfloc_core.radio.field import Kernel, Residuals, predict, tune_kernel
+from selfloc_core.radio.ground import Ground
+from selfloc_core.radio.spots import Spots
+from selfloc_core.radio.trends import Trend, level_trend, range_trend
+
+Laws = Mapping[tuple[int, str], RangeLaw]  # by floor and AP
+
+
+@dataclass(frozen=True)
+class Modality:
+    is_rtt: bool
+    kernel: Kernel  # before any data
+    change_per_m: float  # turns doubt about a spot's position into doubt about its value
+    unmapped: tuple[float, float]  # the mean and variance on a floor where the channel was never heard
+
+    def noise(self, spots: Spots) -> Floats:
+        return 1 + spots.variance_m2 / 2 * (self.change_per_m / self.kernel.spot_sd) ** 2
+
+
+RANGES = Modality(True, Kernel(0.6, 2.0, 0.45), 1.0, (30.0, 20.0**2))
+LEVELS = Modality(False, Kernel(3.5, 4.0, 2.7), 1.0, (-90.0, 6.0**2))
+_NEAR_M = 5.0  # the variance of a range grows in proportion to the range plus this
+_HEARING_LIMITS = (0.005, 0.97)
+_HEARING_PRIOR_SPOTS = 0.3
+_LEAST_HEARING_WIDTH_M = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class RadioMap:
+    """The tables are (channels, cells)."""
+
+    ground: Ground
+    laws: Laws
+    mean: Floats
+    variance: Floats
+    hearing: Floats  # the chance that a scan hears the channel
+
+
+def fit_laws(site: Site, spots: Spots, start: Laws | None = None) -> Laws:
+    laws = {}
+    xy_m, weights = spots.targets[:, :2], RANGES.noise(spots) ** -0.5
+    for floor in np.unique(spots.floor).tolist():
+        for column, ap in enumerate(site.channels.rtt):
+            at = (spots.floor == floor) & (spots.heard[:, column] > 0)
+            if at.any():
+                ranges_m, earlier = spots.values[at, column], (start or {}).get((floor, ap))
+                laws[floor, ap] = fit_range_law(xy_m[at], ranges_m, site.anchor(ap, floor), weights[at], earlier)
+    return laws
+
+
+def build_map(site: Site, ground: Ground, spots: Spots, laws: Laws, *, residuals: bool = True) -> RadioMap:
+    """With `residuals` off, the map is the laws alone, which no single spot can bend toward itself."""
+    channels = site.channels
+    mean, variance, hearing = np.empty((3, len(channels), len(ground)), np.float32)
+    for number in np.unique(ground.floor).tolist():
+        cells = ground.floor == number
+        floor = _Floor(ground.xy_m[cells], spots[spots.floor == number])
+        hearing[:, cells] = floor.hearing()
+        for modality, columns in ((RANGES, channels.rtt_column), (LEVELS, channels.rssi_column)):
+            table = np.ix_(channels.is_rtt == modality.is_rtt, cells)
+            known = {column: laws.get((number, ap)) for ap, column in columns.items()}
+            mean[table], variance[table] = floor.values(modality, known, residuals)
+    return RadioMap(ground, laws, mean, variance, hearing)
+
+
+class _Floor:
+    def __init__(self, cells_m: Floats, spots: Spots) -> None:
+        self._cells_m, self._spots, self._xy_m = cells_m, spots, spots.targets[:, :2]
+        self._between_m, self._to_cells_m = cdist(self._xy_m, self._xy_m), cdist(cells_m, self._xy_m)
+
+    def values(self, modality: Modality, laws: Mapping[int, RangeLaw | None], residuals: bool) -> Floats:
+        """(2, channels, cells): the mean and variance of the channels whose columns `laws` lists."""
+        tables = np.empty((2, len(laws), len(self._cells_m)))
+        tables[0], tables[1] = modality.unmapped
+        heard = {column: np.flatnonzero(self._spots.heard[:, column]) for column in laws}
+        misfits = {column: self._misfit(modality, column, laws[column]) for column in laws if len(heard[column])}
+        kernel = tune_kernel(list(misfits.values()), modality.kernel) if residuals else modality.kernel.flattened()
+        covariance = kernel.covariance(self._to_cells_m)
+        for row, column in enumerate(laws):
+            if column in misfits:
+                typical = float(np.median(self._spots.values[heard[column], column]))
+                trend = _trend(modality, laws[column], self._cells_m, typical)
+                correction, variance = predict(misfits[column], kernel, covariance[:, heard[column]], trend.leeway)
+                mean = trend.expected + correction
+                if modality.is_rtt:
+                    variance *= (np.maximum(mean, 0) + _NEAR_M) / (max(typical, 0) + _NEAR_M)
+                tables[:, row] = mean, variance
+        return tables
+
+    def hearing(self) -> Floats:
+        """(channels, cells): the share of scans that heard each channel, averaged over the spots around each cell."""
+        spots = self._spots
+        third_nearest_m = np.sort(self._between_m, axis=1)[:, :4].max(axis=1)
+        width_m = max(_LEAST_HEARING_WIDTH_M, float(np.median(third_nearest_m)))
+        nearness = np.exp(-0.5 * (self._to_cells_m.T / width_m) ** 2)
+        asked = spots.asked > 0
+        share = asked * spots.heard / np.maximum(spots.asked, 1)
+        overall = share.sum(axis=0) / np.maximum(asked.sum(axis=0), 1)
+        nearby = share.T @ nearness + _HEARING_PRIOR_SPOTS * overall[:, None]
+        return (nearby / (asked.T @ nearness + _HEARING_PRIOR_SPOTS)).clip(*_HEARING_LIMITS)
+
+    def _misfit(self, modality: Modality, column: int, law: RangeLaw | None) -> Residuals:
+        at = np.flatnonzero(self._spots.heard[:, column])
+        values = self._spots.values[at, column]
+        trend = _trend(modality, law, self._xy_m[at], float(np.median(values)))
+        noise = modality.noise(self._spots)[at]
+        return Residuals(values - trend.expected, self._between_m[np.ix_(at, at)], trend.leeway, noise)
+
+
+def _trend(modality: Modality, law: RangeLaw | None, xy_m: Floats, typical: float) -> Trend:
+    return range_trend(law, xy_m) if modality.is_rtt and law else level_trend(law, xy_m, typical)

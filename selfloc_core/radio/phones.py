@@ -1,0 +1,57 @@
+"""Phones read ranges and RSSI higher or lower than one another. The map is drawn for their average."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from selfloc_core.arrays import Floats, Ints
+from selfloc_core.model.site import Site
+from selfloc_core.model.stream import Stream, quantile_heard
+from selfloc_core.radio.ground import Ground
+from selfloc_core.radio.mapping import build_map, fit_laws
+from selfloc_core.radio.spots import Observation, Spots
+from selfloc_core.training.dataset import Dataset
+
+_ROUNDS = 3
+_MOST_ROWS = 4000
+# In metres and dB: what a phone's own corner of the site can pass off as an offset.
+_CONFOUNDED = np.array([0.4, 1.5])
+
+
+def fit_phone_offsets(site: Site, data: Dataset, ground: Ground) -> Floats:
+    """(phones + 1, 2): the range and level offset of each of the site's phones, then zeros for a stranger.
+
+    Phones are compared with the laws alone. The whole map would explain away a phone that had an area to itself.
+    """
+    offsets = np.zeros((len(site.phones) + 1, 2), np.float32)
+    rows = data.labelled_rows[:: 1 + len(data.labelled_rows) // _MOST_ROWS]
+    phone, targets, is_rtt = data.stream.phone[rows], data.targets[rows], site.channels.is_rtt
+    if len(np.unique(phone)) < 2:
+        return offsets
+    visited, cells = np.unique(ground.nearest_to(targets), return_inverse=True)
+    laws = None
+    for _ in range(_ROUNDS):
+        stream = without_offsets(data.stream, offsets, site)
+        spots = Spots.surveyed(stream, rows, targets, is_rtt)
+        laws = fit_laws(site, spots, laws)
+        expected = build_map(site, ground[visited], spots, laws, residuals=False).mean[:, cells].T
+        misfit = Observation.of_rows(stream, rows).values - expected
+        by_scan = [quantile_heard(np.where(modality, misfit, np.nan), 0.5) for modality in (is_rtt, ~is_rtt)]
+        by_phone = pd.DataFrame(np.column_stack(by_scan)).groupby(phone).median()
+        offsets[by_phone.index] += (by_phone - by_phone.mean()).fillna(0).to_numpy()
+        offsets[-1] = 0
+    doubt = _share_alone(phone, data.place[rows], len(offsets))[:, None] * _CONFOUNDED
+    return (offsets * np.maximum(0, 1 - doubt**2 / (offsets**2 + 1e-9))).astype(np.float32)
+
+
+def without_offsets(stream: Stream, offsets: Floats, site: Site) -> Stream:
+    if not offsets.any():
+        return stream
+    return replace(stream, signals=stream.signals - offsets[stream.phone][:, np.where(site.channels.is_rtt, 0, 1)])
+
+
+def _share_alone(phone: Ints, place: Ints, phones: int) -> Floats:
+    """For each phone, the share of its scans from places that no other phone visited."""
+    alone = pd.Series(phone).groupby(place).transform("nunique") == 1
+    return alone.astype(float).groupby(phone).mean().reindex(range(phones), fill_value=0).to_numpy(np.float64)
