@@ -10,10 +10,10 @@ from selfloc_core.evaluation.grouping import Grouping
 from selfloc_core.evaluation.statistics import Statistics
 from selfloc_core.model.model import Model
 from selfloc_core.scans.batch import Role, Scans
+from selfloc_core.scans.digests import recording_digests
 from selfloc_core.scans.places import place_numbers
 from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.survey import Survey
-from selfloc_core.training.material import recording_digests
 from selfloc_core.training.progress import Report, ignore
 
 
@@ -49,7 +49,7 @@ class Evaluation:
     def right_floor(self) -> float | None:
         """The share of fixes on the right floor, where there is more than one to choose from."""
         known = self.scans[(self.scans["floor"] != "") & self.scans["fix_floor"].notna()]
-        floors = set(known["floor"]) | set(known["fix_floor", "radius"])
+        floors = set(known["floor"]) | set(known["fix_floor"])
         return float((known["floor"] == known["fix_floor"]).mean()) if len(floors) > 1 else None
 
     def by(self, grouping: Grouping) -> pd.DataFrame:
@@ -66,7 +66,8 @@ class Evaluation:
 def evaluate(model: Model, survey: Survey, report: Report = ignore) -> Evaluation:
     """On the survey's test recordings or, failing those, on the places that were held out during training."""
     test = load_scans(survey, (Role.TEST,))
-    seen = np.isin(recording_digests(test, model.site.channels), model.seen_recordings)
+    digests = recording_digests(test)
+    seen = np.isin(digests, model.seen_recordings) & (digests != 0)  # all recordings that heard nothing are alike
     unseen = test.where(~seen)
     if unseen.labelled.any():
         return Evaluation(Basis.TEST, score(model, unseen, report), int(seen.sum()))

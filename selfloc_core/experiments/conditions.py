@@ -53,7 +53,7 @@ class Probe:
         if self.aps is not None:
             recording, names = scans.rows["recording"].factorize()
             draws = np.random.default_rng(seed).random((len(names), len(scans.aps)))
-            ranks = np.where(scans.heard_aps, draws, np.inf).argsort(axis=1).argsort(axis=1)
+            ranks = np.where(scans.times_heard > 0, draws, np.inf).argsort(axis=1).argsort(axis=1)
             removed = ranks[recording[scans.scan_of_reading], readings["ap"]] >= self.aps
             readings["range_m"][removed] = readings["rssi_dbm"][removed] = np.nan
         return replace(scans, readings=readings)

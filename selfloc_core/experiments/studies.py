@@ -93,7 +93,7 @@ class Designer:
             yield Condition(PAPER, signals.value, replace(recipe, options=replace(recipe.options, signals=signals)))
 
     def aps(self) -> Iterator[Condition]:
-        heard = int(self.test.heard_aps.sum())
+        heard = int((self.test.times_heard > 0).sum())
         for count in sorted({-(-heard * step // _MOST_AP_COUNTS) for step in range(1, _MOST_AP_COUNTS + 1)}):
             yield Condition(PAPER, str(count), self._recipe(), Probe(aps=count))
 

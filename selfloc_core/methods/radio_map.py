@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from selfloc_core.arrays import Ints
+from selfloc_core.errors import InputError
 from selfloc_core.methods.method import MOST_WINDOW, Estimates, Memory, Method, Settings
 from selfloc_core.model.site import Site
 from selfloc_core.model.stream import Stream
@@ -36,7 +37,7 @@ SettingsT = TypeVar("SettingsT", bound=MapSettings)
 
 
 class MapMethod(Method[SettingsT]):
-    stored: ClassVar[tuple[str, ...]] = ("phone_offsets", "surveyed")
+    stored: ClassVar[tuple[str, ...]] = ("phone_offsets",)
     validation_rounds = 6
     batch_rows = 256
     knows_its_doubt = True
@@ -49,8 +50,7 @@ class MapMethod(Method[SettingsT]):
         self._weights = Weights()
 
     def fit(self, data: Dataset, held_out: Dataset, run: Run) -> None:
-        self.surveyed = data.fingerprints()[1]
-        ground = Ground.under(self.site, self.surveyed)
+        ground = Ground.under(self.site, data.spot_targets())
         self.phone_offsets = fit_phone_offsets(self.site, data, ground)
         data, held_out = (part.with_stream(self.levelled(part.stream)) for part in (data, held_out))
         self.locator = self._learn_map(data, ground)
@@ -92,3 +92,9 @@ class MapMethod(Method[SettingsT]):
 
 class RadioMapMethod(MapMethod[MapSettings]):
     settings_type = MapSettings
+
+
+def map_method_of(method: Method[Any]) -> MapMethod[Any]:
+    if not isinstance(method, MapMethod):
+        raise InputError("This model has no radio map: train selfloc or radio-map instead.")
+    return method

@@ -31,7 +31,7 @@ class WiNar(WindowMethod[WiNarSettings]):
         signals = stream.recent_median(rows, self.settings.window)
         ranges_m = signals[:, channels.is_rtt]
         strength = np.ones_like(ranges_m)
-        for column, ap in enumerate(channels.rtt):
+        for column, ap in enumerate(channels.aps[: len(channels.rtt)]):
             if ap in channels.rssi_column:
                 strength[:, column] = np.fmax(signals[:, channels.rssi_column[ap]] - UNHEARD_RSSI_DBM, 1)
         mismatch_m = np.fmin(np.abs(ranges_m[:, None] - self.fingerprints), self.settings.most_mismatch_m)

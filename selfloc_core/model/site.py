@@ -8,6 +8,7 @@ import shapely
 
 from floorplans.area import nearest_inside
 from selfloc_core.arrays import Floats, Ints
+from selfloc_core.errors import InputError
 from selfloc_core.model.cleaning import Cleaner
 from selfloc_core.scans.batch import Scans
 from selfloc_core.scans.channels import Channels
@@ -45,8 +46,8 @@ class Site:
     def target_size(self) -> int:
         return 2 + len(self.floors)
 
-    def anchor(self, ap: str, floor: int) -> Anchor | None:
-        anchor = self.anchors.get(ap)
+    def anchor(self, rtt_channel: str, floor: int) -> Anchor | None:
+        anchor = self.anchors.get(self.channels.aps[self.channels.rtt_column[rtt_channel]])
         return anchor if anchor and anchor.floor == floor else None
 
     def targets(self, scans: Scans) -> Floats:
@@ -55,6 +56,11 @@ class Site:
         weights = np.where(on_floor.any(axis=1, keepdims=True), on_floor, 1 / len(self.floors))
         targets = np.column_stack([scans.xy_m - self.origin_m, weights])
         return np.where(scans.labelled[:, None], targets, np.nan)
+
+    def targets_at(self, floor: str, xy_m: Floats) -> Floats:
+        if floor not in self.floors:
+            raise InputError(f"The model knows no floor {floor!r}: capture some points there, and train again.")
+        return np.column_stack([xy_m - self.origin_m, np.tile(np.array(self.floors) == floor, (len(xy_m), 1))])
 
     def positions(self, targets: Floats) -> tuple[Floats, Ints]:
         """From estimated targets to positions in the survey's metres, on walkable ground, and floor numbers."""

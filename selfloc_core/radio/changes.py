@@ -9,7 +9,6 @@ from selfloc_core.radio.spots import Spots
 
 _LEAST_SPOTS = 5
 _VANISHED_SHARE = 0.1
-_MOVED_SDS = 2.0
 
 
 def vanished(radio_map: RadioMap, placed: Spots) -> Bools:
@@ -20,12 +19,15 @@ def vanished(radio_map: RadioMap, placed: Spots) -> Bools:
     return (expected >= _LEAST_SPOTS) & (heard < _VANISHED_SHARE * expected)
 
 
-def displaced(radio_map: RadioMap, placed: Spots) -> Bools:
-    """Channels whose values are far from the map's at most spots."""
-    cells = radio_map.ground.nearest_to(placed.targets)
-    z = misfit(radio_map, placed) / np.sqrt(radio_map.variance[:, cells].T)
+def displacement(radio_map: RadioMap, placed: Spots, is_rtt: Bools) -> Floats:
+    """For each channel, by how many deviations its values typically miss the map; 0 if too few spots heard it."""
+    misses = misfit(radio_map, placed)
+    for modality in (is_rtt, ~is_rtt):
+        if modality.any():  # an offset that all channels share belongs to the phone
+            misses[:, modality] -= quantile_heard(misses[:, modality].reshape(1, -1), 0.5)
+    z = misses / np.sqrt(radio_map.variance[:, radio_map.ground.nearest_to(placed.targets)].T)
     typical = quantile_heard(np.abs(z)[None], 0.5)[0]
-    return (np.count_nonzero(placed.heard, axis=0) >= _LEAST_SPOTS) & (typical > _MOVED_SDS)
+    return np.where(np.count_nonzero(placed.heard, axis=0) >= _LEAST_SPOTS, typical, 0)
 
 
 def misfit(radio_map: RadioMap, spots: Spots) -> Floats:

@@ -81,9 +81,9 @@ class Scorer:
 
     @cached_property
     def _log_heard_and_not(self) -> Floats:
-        """An AP's range and RSSI come and go together, so each counts for half."""
-        rtt, rssi = self.channels.rtt, self.channels.rssi
-        share = np.where(np.isin([*rtt, *rssi], list(set(rtt) & set(rssi))), 0.5, 1).astype(np.float32)[:, None]
+        """An AP's channels come and go together, so they share one vote."""
+        _, ap, channels = np.unique(self.channels.aps, return_inverse=True, return_counts=True)
+        share = (1 / channels[ap]).astype(np.float32)[:, None]
         return np.vstack([share * np.log(self.map.hearing), share * np.log(1 - self.map.hearing)])
 
     def _fit(self, seen: Observation, modality: Bools, offset: float, offset_variance: float, skew: float) -> Fit:

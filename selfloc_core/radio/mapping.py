@@ -14,7 +14,7 @@ from selfloc_core.radio.ground import Ground
 from selfloc_core.radio.spots import Spots
 from selfloc_core.radio.trends import Trend, level_trend, range_trend
 
-Laws = Mapping[tuple[int, str], RangeLaw]  # by floor and AP
+Laws = Mapping[tuple[int, str], RangeLaw]  # by floor and RTT channel
 
 
 @dataclass(frozen=True)
@@ -67,9 +67,10 @@ def build_map(site: Site, ground: Ground, spots: Spots, laws: Laws, *, residuals
         cells = ground.floor == number
         floor = _Floor(ground.xy_m[cells], spots[spots.floor == number])
         hearing[:, cells] = floor.hearing()
+        by_ap = {channels.aps[channels.rtt_column[name]]: law for (at, name), law in laws.items() if at == number}
         for modality, columns in ((RANGES, channels.rtt_column), (LEVELS, channels.rssi_column)):
             table = np.ix_(channels.is_rtt == modality.is_rtt, cells)
-            known = {column: laws.get((number, ap)) for ap, column in columns.items()}
+            known = {column: laws.get((number, name), by_ap.get(name)) for name, column in columns.items()}
             mean[table], variance[table] = floor.values(modality, known, residuals)
     return RadioMap(ground, laws, mean, variance, hearing)
 

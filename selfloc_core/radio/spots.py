@@ -9,10 +9,10 @@ import pandas as pd
 
 from selfloc_core.arrays import Bools, Floats, Ints
 from selfloc_core.model.stream import Stream, quantile_heard
+from selfloc_core.scans.places import gather_spots
 
 # A blocked path only adds range, so the short end of a spot's ranges is nearest to the truth.
 _RANGE_QUANTILE = 0.1
-_SPOT_M = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,8 +71,7 @@ class Spots(Observation):
     @classmethod
     def surveyed(cls, stream: Stream, rows: Ints, targets: Floats, is_rtt: Bools) -> Self:
         """Gathers the rows by where `targets` says that each was taken."""
-        group = np.unique(np.round(targets / _SPOT_M), axis=0, return_inverse=True)[1]
-        centres = pd.DataFrame(targets).groupby(group).mean().to_numpy()
+        group, centres = gather_spots(targets)
         return cls.at(Observation.of_groups(stream, rows, group, is_rtt), centres)
 
     @property

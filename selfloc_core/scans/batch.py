@@ -1,6 +1,6 @@
 """Many scans with their labels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, Self
@@ -71,10 +71,22 @@ class Scans:
         return np.repeat(np.arange(len(self)), self.counts)
 
     @property
-    def heard_aps(self) -> Bools:
-        """Which of `aps` gave a range or an RSSI at least once."""
+    def times_heard(self) -> Ints:
+        """For each of `aps`, how many readings have a range or an RSSI."""
         heard = ~(np.isnan(self.readings["range_m"]) & np.isnan(self.readings["rssi_dbm"]))
-        return np.bincount(self.readings["ap"][heard], minlength=len(self.aps)) > 0
+        return np.bincount(self.readings["ap"][heard], minlength=len(self.aps))
+
+    def __add__(self, other: Self) -> Self:
+        aps = pd.Index([*self.aps, *other.aps]).unique()
+        readings = np.concatenate([self.readings, other.readings])
+        readings["ap"][len(self.readings) :] = aps.get_indexer(pd.Index(other.aps))[other.readings["ap"]]
+        rows = pd.concat([self.rows, other.rows], ignore_index=True)
+        return type(self)(rows, tuple(aps), readings, np.concatenate([self.counts, other.counts]))
+
+    def without_aps(self, aps: Collection[str]) -> Self:
+        kept = ~np.isin(self.aps, list(aps))[self.readings["ap"]]
+        counts = np.bincount(self.scan_of_reading[kept], minlength=len(self))
+        return replace(self, readings=self.readings[kept], counts=counts)
 
     def where(self, keep: Any) -> Self:
         """The scans for which an (n,) mask is true."""

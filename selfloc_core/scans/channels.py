@@ -1,5 +1,6 @@
 """The dense view of scans: a column per AP and signal."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,6 +38,14 @@ class Channels:
 
     def __len__(self) -> int:
         return len(self.rtt) + len(self.rssi)
+
+    @cached_property
+    def aps(self) -> tuple[str, ...]:
+        """The AP behind each channel."""
+        return (
+            *(re.sub(f"({'|'.join(filter(None, _RANGE_SUFFIXES.values()))})$", "", name) for name in self.rtt),
+            *self.rssi,
+        )
 
     @cached_property
     def is_rtt(self) -> Bools:

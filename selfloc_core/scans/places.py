@@ -1,12 +1,14 @@
 """Places: the unit that is held out for validation and that errors are reported by."""
 
 import numpy as np
+import pandas as pd
 
-from selfloc_core.arrays import Ints
+from selfloc_core.arrays import Floats, Ints
 from selfloc_core.scans.batch import Scans
 
 WALK_BLOCK_M = 2.0
-_SAME_SPOT_M = 0.05
+_SAME_POINT_M = 0.05
+_SPOT_M = 0.25
 
 
 def place_numbers(scans: Scans) -> Ints:
@@ -17,8 +19,14 @@ def place_numbers(scans: Scans) -> Ints:
     rows = scans.rows[scans.labelled]
     positions = rows.groupby(["recording", "device"], sort=False)[["x", "y"]]
     walking = (positions.transform("min") != positions.transform("max")).any(axis=1)
-    block_m = np.where(walking, WALK_BLOCK_M, _SAME_SPOT_M)
+    block_m = np.where(walking, WALK_BLOCK_M, _SAME_POINT_M)
     blocks = rows[["x", "y"]].div(block_m, axis=0).round().assign(floor=rows["floor"], walking=walking)
     numbers = np.full(len(scans), -1)
     numbers[scans.labelled] = blocks.groupby(["floor", "walking", "x", "y"]).ngroup()
     return numbers
+
+
+def gather_spots(targets: Floats) -> tuple[Ints, Floats]:
+    """Merges targets that are too close to tell apart. Returns each one's spot, and each spot's mean target."""
+    spot = np.unique(np.round(targets / _SPOT_M), axis=0, return_inverse=True)[1]
+    return spot, pd.DataFrame(targets).groupby(spot).mean().to_numpy()

@@ -11,9 +11,10 @@ from selfloc_core.arrays import Bools, Floats, Ints
 from selfloc_core.model.site import Site
 from selfloc_core.model.stream import Stream
 from selfloc_core.scans.batch import Scans
-from selfloc_core.scans.places import place_numbers
+from selfloc_core.scans.places import gather_spots, place_numbers
 
 _SAMPLED_SCANS = 12
+_LEAST_HEARD_SHARE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +65,12 @@ class Dataset:
     def unlabelled_rows(self) -> Ints:
         return np.flatnonzero(self.stream.audible & np.isnan(self.targets[:, 0]))
 
-    def fingerprints(self, spacing_m: float = 0.25) -> tuple[Floats, Floats]:
+    def spot_targets(self) -> Floats:
+        return gather_spots(self.targets[self.labelled_rows])[1]
+
+    def fingerprints(self) -> tuple[Floats, Floats]:
         """The median signals at each labelled spot, NaN if mostly unheard, and the spots' targets."""
-        signals, targets = (pd.DataFrame(array[self.labelled_rows]) for array in (self.stream.signals, self.targets))
-        spot = np.unique(np.round(targets / spacing_m), axis=0, return_inverse=True)[1]
-        medians = signals.groupby(spot).median().where(signals.notna().groupby(spot).mean() >= 0.25)
-        return medians.to_numpy(), targets.groupby(spot).mean().to_numpy()
+        signals = pd.DataFrame(self.stream.signals[self.labelled_rows])
+        spot, targets = gather_spots(self.targets[self.labelled_rows])
+        medians = signals.groupby(spot).median().where(signals.notna().groupby(spot).mean() >= _LEAST_HEARD_SHARE)
+        return medians.to_numpy(), targets

@@ -1,6 +1,5 @@
 """Everything that training may see of a survey. Test recordings never get this far."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Self
@@ -8,7 +7,6 @@ from typing import Self
 import numpy as np
 import shapely
 
-from selfloc_core.arrays import Ints
 from selfloc_core.errors import InputError
 from selfloc_core.methods.registry import Signals, method_entry
 from selfloc_core.model.cleaning import Cleaner
@@ -77,16 +75,6 @@ class Material:
             wanted = "any access point" if options.signals == Signals.BOTH else f"any {options.signals.upper()}"
             raise InputError(f"No labelled scan heard {wanted}: there is nothing to learn from.")
         return channels.where(keep)
-
-
-def recording_digests(scans: Scans, channels: Channels) -> Ints:
-    """For each scan, a number that stands for the content of its whole recording."""
-    values = channels.measure(scans)[0]
-    digests = np.zeros(len(scans), np.uint64)
-    for rows in scans.rows.groupby(["recording", "device", "role"], sort=False).indices.values():
-        content = np.nan_to_num(values[rows], nan=np.inf).tobytes()
-        digests[rows] = int.from_bytes(hashlib.blake2b(content, digest_size=8).digest())
-    return digests
 
 
 def _pair(xy: np.ndarray) -> tuple[float, float]:

@@ -7,8 +7,9 @@ import numpy as np
 from selfloc_core.methods.registry import method_class, method_entry
 from selfloc_core.model.model import Model, Provenance
 from selfloc_core.model.replay import replay_buffer
+from selfloc_core.scans.digests import recording_digests
 from selfloc_core.training.dataset import Dataset
-from selfloc_core.training.material import Material, recording_digests
+from selfloc_core.training.material import Material
 from selfloc_core.training.options import TrainingOptions
 from selfloc_core.training.progress import Report, Run, ignore
 from selfloc_core.training.validation import validate
@@ -31,6 +32,6 @@ def train(material: Material, options: TrainingOptions, report: Report = ignore)
         Provenance(options.method, options.seed, options.signals, data_sha256, material.simulated),
         held_out.radius_scale(near_one=method.knows_its_doubt),
         held_out,
-        np.unique(recording_digests(material.scans, site.channels)),
+        np.unique(recording_digests(material.scans)),
         replay_buffer(material.scans) if method_entry(options.method).maps else None,
     )

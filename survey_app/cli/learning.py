@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 _MOST_SEED = 2**32 - 1
 
+ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A .model file.")]
+
 
 def train(
     survey_path: SurveyPath,
@@ -52,7 +54,7 @@ def train(
 
 
 def predict(
-    model_path: Annotated[Path, Argument(metavar="MODEL", help="A .model file.")],
+    model_path: ModelPath,
     table: Annotated[Path, Argument(metavar="TABLE", help="A scan table; it needs no positions.")],
     out: Annotated[Path, Option(metavar="FIXES.csv", help="Gets x, y, radius and floor for every row.")],
 ) -> None:
@@ -96,6 +98,28 @@ def evaluate(
     for grouping in by or ():
         print()
         show_table(evaluation.by(grouping))
+
+
+def update(
+    model_path: ModelPath,
+    table: Annotated[Path, Argument(metavar="TABLE", help="New scans from all over the site; they need no positions.")],
+    out: Annotated[Path, Option(metavar="MODEL", help="Gets the updated model, unless that scores worse.")],
+) -> None:
+    """Bring a model up to date from unlabelled scans, and report access points that have changed."""
+    from selfloc_core.model.file import model_to_bytes, read_model, write_model
+    from selfloc_core.tables.reading import read_table
+    from selfloc_core.training.upkeep import update_model
+
+    check_output(out, inputs=(model_path, table))
+    with progress_bars() as report:
+        result = update_model(read_model(model_path), read_table(table).scans, report)
+    for what, aps in vars(result.changes).items():
+        print(f"Access points that have {what}: {', '.join(aps) or 'none'}")
+    figures = f"{result.error_before_m:.2f} m without the new scans, and {result.error_after_m:.2f} m with them"
+    if result.model is None:
+        raise InputError(f"The update is refused: the error at held-out points is {figures}.")
+    write_model(model_to_bytes(result.model), out)
+    print(f"The error at held-out points is {figures}. Wrote {out}.")
 
 
 def experiment(

@@ -20,6 +20,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "train": learning.train,
     "predict": learning.predict,
     "evaluate": learning.evaluate,
+    "update": learning.update,
     "experiment": learning.experiment,
 }
 

@@ -1,0 +1,42 @@
+"""What a model can tell the surveyor: where it is weak, and which labels it doubts."""
+
+import numpy as np
+import pandas as pd
+
+from selfloc_core.arrays import Floats
+from selfloc_core.methods.radio_map import map_method_of
+from selfloc_core.model.model import Model
+from selfloc_core.radio.spots import Observation
+
+_LEAST_DOUBTED_M = 2.0
+_DOUBTED_TIMES_TYPICAL = 3.5
+
+
+def expected_errors_m(model: Model, floor: str, xy_m: Floats) -> Floats:
+    """At each of (n, 2) positions: how far the fix would be off, on average, if the signals were as mapped."""
+    locator = map_method_of(model.method).locator
+    radio_map = locator.map
+    cells, cell_of_position = np.unique(
+        radio_map.ground.nearest_to(model.site.targets_at(floor, xy_m)), return_inverse=True
+    )
+    heard = (radio_map.hearing[:, cells].T > 0.5).astype(np.float32)
+    typical = Observation(np.where(heard, radio_map.mean[:, cells].T, np.nan), heard, np.ones_like(heard))
+    errors_m = np.array([locator.follower().step(typical[index]).expected_error_m for index in range(len(cells))])
+    return model.radius_scale * errors_m[cell_of_position]
+
+
+def doubtful_labels(model: Model) -> pd.DataFrame:
+    """The training points whose signals, when the point was held out, pointed firmly elsewhere. The worst is first.
+
+    Columns: `floor`, `x` and `y` as labelled; `seems_floor`, `seems_x` and `seems_y`; and `off_m`.
+    """
+    held_out, floors = model.held_out, np.array(model.site.floors)
+    fixes = pd.DataFrame(np.hstack([held_out.true_xy_m, held_out.xy_m]), columns=["x", "y", "seems_x", "seems_y"])
+    points = fixes.assign(off_m=held_out.errors_m, radius_m=held_out.radius_m).groupby(held_out.place).median()
+    for column, numbers in (("floor", held_out.true_floor), ("seems_floor", held_out.floor)):
+        points[column] = floors[pd.Series(numbers).groupby(held_out.place).quantile(0.5, "nearest")]
+    # Wrong labels inflate the calibrated radius, so the yardstick is the typical point instead.
+    radii = points["off_m"] / points["radius_m"]
+    doubted = (points["off_m"] > _LEAST_DOUBTED_M) & (radii > _DOUBTED_TIMES_TYPICAL * radii.median())
+    columns = ["floor", "x", "y", "seems_floor", "seems_x", "seems_y", "off_m"]
+    return points.loc[doubted, columns].sort_values("off_m", ascending=False, ignore_index=True)

@@ -1,0 +1,59 @@
+"""Puts points in an order that is short to walk."""
+
+from itertools import combinations
+
+import numpy as np
+import shapely
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+from scipy.spatial.distance import cdist
+
+from floorplans.grid import Grid
+from selfloc_core.arrays import Floats, Ints
+from selfloc_core.radio.ground import HEADINGS, Ground
+
+_FINEST_PITCH_M = 0.3
+_MOST_CELLS = 20_000
+_NO_WAY_DETOUR = 3  # between parts of an area that do not join, the way is taken as this many times the straight line
+
+
+def walking_order(xy_m: Floats, start_m: tuple[float, float] | None, area: shapely.Geometry | None) -> Ints:
+    """Indices into (n, 2) positions. Without a start, the walk begins wherever is shortest."""
+    distances_m = walking_distances_m(np.vstack([start_m or xy_m[0], xy_m]), area)
+    if start_m is None:
+        distances_m[0] = distances_m[:, 0] = 0
+    order, left = [0], list(range(1, len(distances_m)))
+    while left:
+        order.append(left.pop(int(distances_m[order[-1], left].argmin())))
+    return np.array(_untangled(order, np.pad(distances_m, (0, 1)))[1:]) - 1
+
+
+def walking_distances_m(xy_m: Floats, area: shapely.Geometry | None) -> Floats:
+    """(n, n), round the walls of the area."""
+    straight_m = cdist(xy_m, xy_m)
+    if area is None:
+        return straight_m
+    grid = Grid(max(_FINEST_PITCH_M, float(shapely.area(area) / _MOST_CELLS) ** 0.5))
+    cells_m = grid.cells(area).xy_m
+    if not len(cells_m):
+        return straight_m
+    ground = Ground(cells_m, np.zeros(len(cells_m), np.intp), np.zeros(len(cells_m)), grid.pitch_m)
+    ahead = ground.neighbours([area])
+    heading, cell = np.nonzero(ahead >= 0)
+    steps_m = np.hypot(*HEADINGS.T)[heading] * grid.pitch_m
+    graph = csr_array((steps_m, (cell, ahead[heading, cell])), shape=(len(ground), len(ground)))
+    at = ground.nearest_to(np.column_stack([xy_m, np.ones(len(xy_m))]))
+    walked_m = dijkstra(graph, indices=at)[:, at]
+    return np.where(np.isinf(walked_m), _NO_WAY_DETOUR * straight_m, walked_m)
+
+
+def _untangled(order: list[int], distances_m: Floats) -> list[int]:
+    """2-opt. The last row of `distances_m` is an end that costs nothing to reach, since nobody walks back."""
+    path, shortened = [*order, len(order)], True
+    while shortened:
+        shortened = False
+        for first, last in combinations(range(1, len(order)), 2):
+            a, b, c, d = path[first - 1], path[first], path[last], path[last + 1]
+            if distances_m[a, c] + distances_m[b, d] < distances_m[a, b] + distances_m[c, d] - 1e-6:
+                path[first : last + 1], shortened = path[last : first - 1 : -1], True
+    return path[:-1]

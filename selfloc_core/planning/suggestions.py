@@ -1,0 +1,71 @@
+"""Which points to capture next: those that would teach the map most about the whole floor."""
+
+import numpy as np
+import shapely
+from scipy.spatial.distance import cdist
+
+from selfloc_core.arrays import Floats, Ints
+from selfloc_core.methods.radio_map import map_method_of
+from selfloc_core.model.model import Model
+from selfloc_core.planning.route import walking_order
+from selfloc_core.radio.mapping import RANGES
+
+_MOST_CANDIDATES = 600
+_MOST_APS = 12
+_BROAD_SHARE = 0.3  # of the floor's width: the scale on which signals change, where no AP has been placed yet
+
+
+def suggest_points(
+    candidates_m: Floats,
+    captured_m: Floats,
+    count: int,
+    *,
+    model: Model | None = None,
+    floor: str = "",
+    area: shapely.Geometry | None = None,
+    start_m: tuple[float, float] | None = None,
+) -> Ints:
+    """Picks `count` of the (n, 2) candidates, and returns their indices as a short walk from `start_m`.
+
+    With no model yet, the points are spread over the candidates and away from those already captured.
+    """
+    if not len(candidates_m) or count < 1:
+        return np.zeros(0, np.intp)
+    pool = np.random.default_rng(0).permutation(len(candidates_m))[:_MOST_CANDIDATES]
+    covariances = _covariances(np.vstack([candidates_m[pool], captured_m]), model, floor)
+    chosen = pool[_most_telling(_given_the_rest(covariances, len(pool)), min(count, len(pool)))]
+    return chosen[walking_order(candidates_m[chosen], start_m, area)]
+
+
+def _covariances(xy_m: Floats, model: Model | None, floor: str) -> Floats:
+    """(APs, n, n): how each AP's range errs together between spots, before any is surveyed."""
+    local = RANGES.kernel.covariance(between_m := cdist(xy_m, xy_m))
+    laws = []
+    if model is not None and floor in model.site.floors:
+        every_law = map_method_of(model.method).locator.map.laws
+        laws = [law for (number, _), law in every_law.items() if model.site.floors[number] == floor]
+    if model is None or not laws:
+        return (local + np.exp(-((between_m / (_BROAD_SHARE * between_m.max() + 1)) ** 2)))[None]
+    leeways = [law.leeway(xy_m - model.site.origin_m) for law in laws[:: 1 + len(laws) // (_MOST_APS + 1)]]
+    return np.array([local + leeway @ leeway.T for leeway in leeways])
+
+
+def _given_the_rest(covariances: Floats, count: int) -> Floats:
+    """The covariance between the first `count` spots, once the others have been surveyed."""
+    noise = RANGES.kernel.spot_sd**2 * np.eye(covariances.shape[1] - count)
+    cross = covariances[:, count:, :count]
+    explained = cross.swapaxes(1, 2) @ np.linalg.solve(covariances[:, count:, count:] + noise, cross)
+    return covariances[:, :count, :count] - explained
+
+
+def _most_telling(covariances: Floats, count: int) -> list[int]:
+    """One by one, the spot whose survey removes the most variance from all of them."""
+    chosen: list[int] = []
+    for _ in range(count):
+        variances = covariances.diagonal(axis1=1, axis2=2) + RANGES.kernel.spot_sd**2
+        gains = np.sum(np.sum(covariances**2, axis=1) / variances, axis=0)
+        gains[chosen] = -1
+        chosen.append(best := int(gains.argmax()))
+        column = covariances[:, :, best, None]
+        covariances = covariances - column * column.swapaxes(1, 2) / variances[:, best, None, None]
+    return chosen
