@@ -16,8 +16,8 @@ def read_area(path: Path) -> shapely.Geometry:
     except (UnicodeDecodeError, shapely.errors.GEOSException):
         raise PlanError(f"{path.name} is not valid UTF-8 GeoJSON: give the area as closed polygons.") from None
     parts = shapely.get_parts(shapely.force_2d(geometry))
-    repaired = shapely.make_valid(parts[shapely.area(shapely.convex_hull(parts)) > 0], method="structure")
-    area = shapely.union_all(shapely.buffer(repaired, 0))
+    polygons = parts[shapely.get_dimensions(parts) == 2]
+    area = shapely.union_all(shapely.make_valid(polygons, method="structure", keep_collapsed=False))
     if area.is_empty:
         raise PlanError(f"{path.name} holds no polygon: draw the walkable area as polygons, not as points or lines.")
     return area

@@ -20,7 +20,7 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
         with path.open("rb") as existing:
             if existing.read(len(_SQLITE_MAGIC)) == _SQLITE_MAGIC:
                 raise InputError(f"Writing {path} would destroy the survey of that name: choose another.")
-        if any(path.samefile(source) for source in inputs):
+        if any(source.exists() and path.samefile(source) for source in inputs):
             raise InputError(f"Writing {path} would destroy this command's own input: choose another name.")
 
 

@@ -86,4 +86,4 @@ def _held_out_scans(model: Model) -> pd.DataFrame:
     (x, y), (fix_x, fix_y) = held_out.true_xy_m.T, held_out.xy_m.T
     truth = {"place": held_out.place, "device": "", "floor": floors[held_out.true_floor], "x": x, "y": y}
     fixes = {"fix_floor": floors[held_out.floor], "fix_x": fix_x, "fix_y": fix_y}
-    return pd.DataFrame(truth | fixes | {"radius": model.radius_scale * held_out.radius_m})
+    return pd.DataFrame(truth | fixes | {"radius": model.calibrated_m(held_out.radius_m)})

@@ -30,14 +30,14 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 @dataclass(frozen=True, eq=False)
 class Estimates:
     targets: Floats  # (n, target_size)
-    radius_m: Floats  # the method's own idea of its 90 % radius, which training then calibrates; 1 if it has none
+    # The method's own idea of its 90 % radius, which training calibrates: 1 if it has none, infinite if it is lost.
+    radius_m: Floats
 
 
 @dataclass
 class Memory:
     """What a method that follows phones over time carries from one scan to the next."""
 
-    live: bool = False  # one phone throughout; otherwise each stretch starts afresh
     state: Any = None
 
 
@@ -65,7 +65,7 @@ class Method(ABC, Generic[SettingsT]):
 
     @abstractmethod
     def follow_batch(self, stream: Stream, rows: Ints, memory: Memory) -> Estimates:
-        """For rows in order, each from that scan and earlier scans of its stretch."""
+        """For rows in order, each from that scan and earlier scans of its recording."""
 
     def follow(self, stream: Stream, rows: Ints, report: Report = ignore) -> Estimates:
         estimates, memory = Estimates(np.empty((len(rows), self.site.target_size)), np.empty(len(rows))), Memory()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from selfloc_core.arrays import Ints
+from selfloc_core.arrays import Floats, Ints
 from selfloc_core.errors import InputError
 from selfloc_core.methods.method import Method
 from selfloc_core.methods.registry import Signals
@@ -19,6 +19,8 @@ from selfloc_core.training.validation import HeldOut
 
 if TYPE_CHECKING:
     from selfloc_core.model.tracker import Tracker
+
+LOST_RADIUS_M = 25.0  # of a fix whose signals fit nowhere on the site
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,11 @@ class Model:
         estimates = self.method.follow(stream, np.arange(len(stream)), report)
         xy_m, floor = self.site.positions(estimates.targets)
         floors = pd.array([name or None for name in self.site.floors], "str")[floor]
-        columns = {"x": xy_m[:, 0], "y": xy_m[:, 1], "radius": self.radius_scale * estimates.radius_m, "floor": floors}
+        columns = {"x": xy_m[:, 0], "y": xy_m[:, 1], "radius": self.calibrated_m(estimates.radius_m), "floor": floors}
         return pd.DataFrame(columns, order)[stream.audible].reindex(range(len(scans)))
+
+    def calibrated_m(self, radius_m: Floats) -> Floats:
+        return np.where(np.isinf(radius_m), LOST_RADIUS_M, self.radius_scale * radius_m)
 
     def tracker(self, device: str | None = None) -> "Tracker":
         """Follows one phone, scan by scan."""

@@ -20,6 +20,7 @@ LOST_SCANS = 8  # after this many scans with nothing heard there is no fix
 class Stream:
     signals: Floats  # (n, channels), NaN where not heard
     fresh: Bools  # (n, channels): asked in this very scan, and not held over from an earlier one
+    first: Bools  # starts a recording, and not merely a stretch of one
     age: Ints  # how many scans of its stretch come before each scan
     time_s: Floats
     phone: Ints  # an index into the site's phones, or -1 for a stranger
@@ -46,7 +47,7 @@ class Stream:
         unasked_for = _count_since(fresh)
         held = np.take_along_axis(values, np.maximum(np.arange(len(values))[:, None] - unasked_for, 0), axis=0)
         signals = np.where(unasked_for <= np.minimum(age, HOLD_SCANS)[:, None], held, np.nan)
-        return cls(signals, fresh, age, time_s, phone, _count_since(heard) <= np.minimum(age, LOST_SCANS - 1))
+        return cls(signals, fresh, starts, age, time_s, phone, _count_since(heard) <= np.minimum(age, LOST_SCANS - 1))
 
     def __len__(self) -> int:
         return len(self.age)
@@ -57,8 +58,8 @@ class Stream:
 
     def where(self, keep: Bools) -> Self:
         """Leaves scans out. A stretch that loses some is cut there."""
-        starts = (self.age == 0) | ~np.roll(keep, 1)
-        return replace(self[keep], age=_count_since(starts[keep]))
+        cut = ~np.roll(keep, 1)
+        return replace(self[keep], first=(self.first | cut)[keep], age=_count_since(((self.age == 0) | cut)[keep]))
 
     def window_rows(self, rows: Ints, length: int) -> Ints:
         """(rows, length): the scans up to each row, oldest first. A young stretch repeats its first scan."""

@@ -30,7 +30,7 @@ class Fix:
 class Tracker:
     def __init__(self, model: Model, device: str | None) -> None:
         self._model = model
-        self._memory = Memory(live=True)
+        self._memory = Memory()
         self._phone = model.site.phones.index(device) if device in model.site.phones else -1
         self._recent: deque[tuple[Floats, Bools, float]] = deque(maxlen=model.method.settings.window + HOLD_SCANS)
 
@@ -67,5 +67,5 @@ class Tracker:
         if not stream.audible[-1]:
             return Fix()
         [(x, y)], [floor] = model.site.positions(estimates.targets)
-        radius_m = model.radius_scale * float(estimates.radius_m[0])
+        radius_m = float(model.calibrated_m(estimates.radius_m)[0])
         return Fix(float(x), float(y), radius_m, model.site.floors[floor] or None)

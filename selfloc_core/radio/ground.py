@@ -40,7 +40,8 @@ class Ground:
         spacing_m = max(_LEAST_SPACING_M, _typical_spacing_m(surveyed))
         reach_m = max(_LEAST_REACH_M, _REACH_IN_SPACINGS * spacing_m)
         areas = {
-            number: site.outlines[number] or shapely.union_all(shapely.buffer(shapely.points(near.data), reach_m, 4))
+            number: site.outlines[number]
+            or shapely.union_all(shapely.buffer(shapely.points(near.data), reach_m, quad_segs=4))
             for number, near in spots.items()
         }
         most_cells = min(_MOST_CELLS, _MOST_TABLE_ENTRIES // len(site.channels))

@@ -31,6 +31,7 @@ class Modality:
 RANGES = Modality(True, Kernel(0.6, 2.0, 0.45), 1.0, (30.0, 20.0**2))
 LEVELS = Modality(False, Kernel(3.5, 4.0, 2.7), 1.0, (-90.0, 6.0**2))
 _NEAR_M = 5.0  # the variance of a range grows in proportion to the range plus this
+_LEAST_LEVEL_SD_DB = 1.0  # like a cell's own width for ranges, it remains however well the map fits
 _HEARING_LIMITS = (0.005, 0.97)
 _HEARING_PRIOR_SPOTS = 0.3
 _LEAST_HEARING_WIDTH_M = 2.0
@@ -72,6 +73,7 @@ def build_map(site: Site, ground: Ground, spots: Spots, laws: Laws, *, residuals
             table = np.ix_(channels.is_rtt == modality.is_rtt, cells)
             known = {column: laws.get((number, name), by_ap.get(name)) for name, column in columns.items()}
             mean[table], variance[table] = floor.values(modality, known, residuals)
+    variance += np.where(channels.is_rtt, ground.pitch_m**2 / 6, _LEAST_LEVEL_SD_DB**2)[:, None].astype(np.float32)
     return RadioMap(ground, laws, mean, variance, hearing)
 
 

@@ -13,10 +13,10 @@ from selfloc_core.radio.mapping import build_map, fit_laws
 from selfloc_core.radio.spots import Observation, Spots
 from selfloc_core.training.dataset import Dataset
 
-_ROUNDS = 3
+_MOST_ROUNDS = 15
 _MOST_ROWS = 4000
-# In metres and dB: what a phone's own corner of the site can pass off as an offset.
-_CONFOUNDED = np.array([0.4, 1.5])
+_SETTLED = np.array([0.02, 0.3])  # in metres and dB
+_CONFOUNDED = np.array([0.4, 1.5])  # what a phone's own corner of the site can pass off as an offset
 
 
 def fit_phone_offsets(site: Site, data: Dataset, ground: Ground) -> Floats:
@@ -31,7 +31,7 @@ def fit_phone_offsets(site: Site, data: Dataset, ground: Ground) -> Floats:
         return offsets
     visited, cells = np.unique(ground.nearest_to(targets), return_inverse=True)
     laws = None
-    for _ in range(_ROUNDS):
+    for _ in range(_MOST_ROUNDS):
         stream = without_offsets(data.stream, offsets, site)
         spots = Spots.surveyed(stream, rows, targets, is_rtt)
         laws = fit_laws(site, spots, laws)
@@ -39,8 +39,10 @@ def fit_phone_offsets(site: Site, data: Dataset, ground: Ground) -> Floats:
         misfit = Observation.of_rows(stream, rows).values - expected
         by_scan = [quantile_heard(np.where(modality, misfit, np.nan), 0.5) for modality in (is_rtt, ~is_rtt)]
         by_phone = pd.DataFrame(np.column_stack(by_scan)).groupby(phone).median()
-        offsets[by_phone.index] += (by_phone - by_phone.mean()).fillna(0).to_numpy()
-        offsets[-1] = 0
+        step = (by_phone - by_phone.mean()).fillna(0).drop(index=-1, errors="ignore")
+        offsets[step.index] += step.to_numpy()
+        if np.all(step.abs().mean() < _SETTLED):
+            break
     doubt = _share_alone(phone, data.place[rows], len(offsets))[:, None] * _CONFOUNDED
     return (offsets * np.maximum(0, 1 - doubt**2 / (offsets**2 + 1e-9))).astype(np.float32)
 

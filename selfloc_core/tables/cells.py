@@ -1,6 +1,6 @@
 """Turns a column of cells, as people type and save them, into numbers, times or text."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NoReturn
 
 import numpy as np
@@ -47,6 +47,17 @@ def seconds(column: pd.Series, *, decimal_comma: bool = False) -> Floats:
     return (pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
 
 
+def has_decimal_commas(columns: Sequence[pd.Series]) -> bool:
+    """For a file in which commas do not separate the cells. With both marks in use, 1.234 could be a thousand."""
+    texts = [column for column in columns if pd.api.types.is_string_dtype(column)]
+    if not any(column.str.contains(",", regex=False).any() for column in texts):
+        return False
+    for column in texts:
+        if (dotted := column.str.contains(".", regex=False)).any():
+            refuse(column, dotted, "is unclear, since the numbers use both . and , marks: save them with one")
+    return True
+
+
 def words(column: pd.Series) -> pd.Series:
     return column.astype("str").fillna("").str.strip()
 
@@ -74,6 +85,6 @@ def refuse(column: pd.Series, wrong: pd.Series, complaint: str) -> NoReturn:
 
 def _spelled_number(column: pd.Series, decimal_comma: bool) -> pd.Series:
     spelled = words(column).str.replace("−", "-")
-    if decimal_comma and not spelled.str.contains(".", regex=False).any():
+    if decimal_comma:
         spelled = spelled.str.replace(",", ".")
     return spelled.mask(spelled.str.lower().isin(_NO_VALUE))

@@ -29,7 +29,7 @@ def read_table(path: Path) -> Table:
             table = from_table(pd.read_parquet(path))
         else:
             text, delimiter = _read_delimited(path)
-            table = from_table(text, decimal_comma=delimiter != ",")
+            table = from_table(text, commas_allowed=delimiter != ",")
     except InputError as error:
         raise InputError(f"In {path}, {error}") from None
     except (UnicodeDecodeError, csv.Error):

@@ -23,10 +23,12 @@ class Table:
     blank: pd.Series  # the rows that have no value at all
 
 
-def from_table(table: pd.DataFrame, *, decimal_comma: bool = False) -> Table:
+def from_table(table: pd.DataFrame, *, commas_allowed: bool = False) -> Table:
     table = table.reset_index(drop=True)
     header = read_header([str(name) for name in table.columns])
     layout = header.layout
+    numeric = [*header.rtt.values(), *header.rssi.values(), *(header.labels[a] for a in "xy" if a in header.labels)]
+    decimal_comma = commas_allowed and cells.has_decimal_commas([table.iloc[:, at] for at in numeric])
 
     def signal(positions: dict[str, int], unheard: float | None) -> dict[str, Floats]:
         read = {ap: cells.numbers(table.iloc[:, at], decimal_comma=decimal_comma) for ap, at in positions.items()}

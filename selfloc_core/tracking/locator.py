@@ -17,7 +17,6 @@ from selfloc_core.tracking.motion import Motion
 
 Hints = Callable[[Stream, Ints], Iterable[Floats]]  # for each row, a network's log-likelihood of every cell
 
-ELSEWHERE_RADIUS_M = 20.0
 _RADIUS_PER_EXPECTED_ERROR = 1.85  # for a Gaussian belief it is 1.7 in the open, and 2.1 along a corridor
 
 
@@ -37,13 +36,11 @@ class Locator:
         targets, radius_m = np.zeros((len(rows), self.site.target_size)), np.zeros(len(rows))
         for index, (row, hint) in enumerate(zip(rows, hints(stream, rows) if hints else repeat(0.0), strict=False)):
             time_s = float(stream.time_s[row])
-            if memory.state is None or (stream.age[row] == 0 and not memory.live):
+            if memory.state is None or stream.first[row]:
                 memory.state = self.follower(known_phone=bool(stream.phone[row] >= 0))
             elif stream.age[row] == 0 or not (tracking or np.isnan(time_s)):
                 memory.state.lose_track()
             position = memory.state.step(scans[index], time_s, hint)
             targets[index] = position.target(len(self.site.floors))
-            radius_m[index] = _RADIUS_PER_EXPECTED_ERROR * position.expected_error_m
-            if position.elsewhere:
-                radius_m[index] += ELSEWHERE_RADIUS_M
+            radius_m[index] = np.inf if position.elsewhere else _RADIUS_PER_EXPECTED_ERROR * position.expected_error_m
         return Estimates(targets, radius_m)

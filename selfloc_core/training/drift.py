@@ -46,7 +46,7 @@ def detect_changes(model: Model, scans: Scans) -> Changes:
         raise InputError("The new scans do not fit the model's site: if it has changed that much, survey it again.")
 
     silent = vanished(method.locator.map, placed)
-    gone = set(aps[silent].tolist()) - set(aps[~silent].tolist())
+    gone = set(aps[silent].tolist()) - set(aps[~silent & np.any(placed.heard, axis=0)].tolist())
     known = {*aps.tolist(), *(model.replay.aps if model.replay else ())}
     common = scans.times_heard > _APPEARED_SHARE * len(scans)
     appeared = [ap for ap, often in zip(scans.aps, common, strict=True) if often and ap not in known]

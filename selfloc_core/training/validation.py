@@ -45,7 +45,8 @@ class HeldOut:
         for that, and a method that knows its own doubt is believed until enough places say otherwise.
         """
         places = len(np.unique(self.place))
-        scale = float(np.quantile(self.errors_m / self.radius_m, min(1, _COVERAGE * (1 + 0.5 / places))))
+        needed = (self.errors_m / self.radius_m)[np.isfinite(self.radius_m)]
+        scale = float(np.quantile(needed, min(1, _COVERAGE * (1 + 0.5 / places)))) if len(needed) else 1.0
         return scale ** (places / (places + _PRIOR_PLACES)) if near_one else scale
 
 
