@@ -1,0 +1,116 @@
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from selfloc_core.errors import InputError
+from selfloc_core.model.file import model_from_bytes, model_to_bytes
+from selfloc_core.scans.places import place_numbers
+from selfloc_core.survey.recording import add_scans
+from selfloc_core.tables.scan_table import from_table
+from selfloc_core.training.job import Failed, Trained, TrainingJob
+from selfloc_core.training.material import Material
+from selfloc_core.training.options import TrainingOptions, read_settings
+from selfloc_core.training.progress import Progress
+from selfloc_core.training.train import train
+from tests.sites import APS, BETWEEN, GRID, QUICK, shifted, stops, trained, unlabelled, walk
+
+
+def add(survey, table):
+    return add_scans(survey, from_table(table).scans)
+
+
+@pytest.mark.parametrize("method", ["selfloc", "selfloc-paper", "knn"])
+def test_test_recordings_cannot_influence_a_model(survey, method):
+    def model_file():
+        return model_to_bytes(train(Material.of(survey), TrainingOptions(method, settings=QUICK.get(method, {}))))
+
+    add(survey, stops(GRID))
+    before = model_file()
+    strange = shifted(stops(BETWEEN, aps=APS | {"0 new": (3, 3)}, role="test", device="new", floor="roof"), 30, 20)
+    add(survey, strange)
+    add(survey, unlabelled(strange))
+    assert model_file() == before
+    add(survey, stops(BETWEEN[:1], name="one more"))
+    assert model_file() != before
+
+
+def test_validation_holds_out_all_phones_at_a_point():
+    """Each point has a fingerprint that says nothing of its position, so only a leak could place it."""
+    muddled = np.random.default_rng(0).permutation(GRID)
+    visits = [stops(muddled, seed=seed, name=phone, device=phone) for seed, phone in enumerate("AB")]
+    survey = pd.concat([visit.assign(x=stops(GRID)["x"], y=stops(GRID)["y"]) for visit in visits], ignore_index=True)
+    held_out = trained(survey, "knn").held_out
+    assert len(np.unique(held_out.place)) == len(GRID)
+    assert held_out.errors_m.mean() > 3
+
+
+def test_a_walk_is_held_out_in_stretches():
+    places = place_numbers(from_table(walk([(0.1, 0), (8.1, 0)])).scans)
+    assert np.bincount(places).tolist() == [3, 5, 5, 5, 2]
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"), [(unlabelled(stops(GRID)), "no labelled"), (stops(GRID[:2]), "needs 3 labelled points")]
+)
+def test_too_few_labels_are_refused(table, cause):
+    with pytest.raises(InputError, match=cause):
+        trained(table)
+
+
+@pytest.mark.parametrize("method", ["selfloc", "knn", "ranging", "supervised", "wideep"])
+def test_three_points_of_one_scan_are_enough(method):
+    table = stops(GRID[[0, 10, 23]], scans=1)
+    assert trained(table, method, area=None).locate(table)[["x", "y", "radius"]].notna().all(axis=None)
+
+
+def test_options_override_the_settings_file(tmp_path):
+    path = tmp_path / "settings.toml"
+    path.write_text("window = 6\n[network]\nwidth = 32\nepochs = 7\n")
+    settings = TrainingOptions(settings=read_settings(path, ["network.epochs=9"])).method_settings()
+    assert (settings.window, settings.network.width, settings.network.epochs) == (6, 32, 9)
+
+
+@pytest.mark.parametrize(
+    ("assignment", "cause"),
+    [
+        ("depth=3", "no setting 'depth'"),
+        ("width=0", "width"),
+        ("horizon=8", "less than `window`"),
+        ('without=["blur"]', "blur"),
+        ("width", "Cannot read"),
+    ],
+)
+def test_a_wrong_setting_is_named(assignment, cause):
+    with pytest.raises(InputError, match=cause):
+        TrainingOptions("selfloc-paper", settings=read_settings(None, [assignment])).method_settings()
+
+
+def events_until(job, kinds):
+    events, deadline = [], time.monotonic() + 120
+    while not any(isinstance(event, kinds) for event in events) and time.monotonic() < deadline:
+        events += job.poll()
+        time.sleep(0.02)
+    return events
+
+
+def test_a_job_reports_progress_and_then_its_model(survey):
+    add(survey, stops(GRID))
+    *progress, last = events_until(TrainingJob(survey.path, TrainingOptions("knn")), (Trained, Failed))
+    assert [step.done for step in progress] == [1, 2, 3, 4, 5, 6]
+    assert model_from_bytes(last.model_file).provenance.method == "knn"
+
+
+def test_a_job_passes_on_why_it_failed(survey):
+    [failed] = events_until(TrainingJob(survey.path, TrainingOptions("knn")), (Trained, Failed))
+    assert "no labelled" in failed.message
+
+
+def test_a_cancelled_job_leaves_the_survey_as_it_was(survey):
+    add(survey, stops(GRID))
+    before, job = survey.path.read_bytes(), TrainingJob(survey.path, TrainingOptions("selfloc-paper"))
+    assert events_until(job, Progress)
+    job.cancel()
+    assert job.poll() == []
+    assert survey.path.read_bytes() == before

@@ -1,0 +1,115 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import shapely
+from PIL import Image
+
+from survey_app.cli.main import main
+from tests.sites import APS, BETWEEN, GRID, HALL, stops, unlabelled
+
+
+@pytest.fixture
+def selfloc(tmp_path, monkeypatch, capsys):
+    """Runs a command line in a folder that has a survey, and returns its status, output and complaints."""
+
+    def selfloc(line):
+        monkeypatch.setattr(sys, "argv", ["selfloc", *line.split()])
+        with pytest.raises(SystemExit) as exit_:
+            main()
+        return exit_.value.code, *capsys.readouterr()
+
+    monkeypatch.chdir(tmp_path)
+    stops(GRID).to_csv("train.csv", index=False)
+    stops(BETWEEN, seed=1).to_csv("test.csv", index=False)
+    Path("hall.geojson").write_text(shapely.to_geojson(HALL))
+    assert selfloc("import site.survey train.csv --area hall.geojson")[0] == 0
+    return selfloc
+
+
+def test_import_train_evaluate_predict_and_export(selfloc):
+    assert "scans 120, recordings 15" in selfloc("import site.survey test.csv --role test")[1]
+    assert selfloc("pin site.survey f --at 6 -3 --height 2.2")[0] == 0
+    assert "Error on 15 test points" in selfloc("train site.survey --method ranging --out site.model")[1]
+    assert len(selfloc("evaluate site.survey --by point")[1].splitlines()) == 4 + 2 + 15
+
+    assert selfloc("predict site.model test.csv --out fixes.csv")[0] == 0
+    fixes = pd.read_csv("fixes.csv")
+    assert list(fixes) == ["x", "y", "radius", "floor"]
+    assert np.abs(fixes[["x", "y"]] - pd.read_csv("test.csv")[["x", "y"]]).mean(axis=None) < 0.3
+
+    assert selfloc("export site.survey all.parquet")[0] == 0
+    assert pd.read_parquet("all.parquet")["role"].value_counts().to_dict() == {"train": 192, "test": 120}
+
+
+def test_update_names_the_ap_that_appeared(selfloc):
+    selfloc("train site.survey --method radio-map --out old.model")
+    unlabelled(stops(BETWEEN, aps=APS | {"lobby": (9, 9)})).to_csv("later.csv")
+    assert "have appeared: lobby" in selfloc("update old.model later.csv --out new.model")[1]
+
+
+def test_a_plan_reports_its_size_where_that_is_known(selfloc):
+    Image.new("RGB", (400, 100)).save("plan.png")
+    assert "unknown scale" in selfloc("plan new.survey plan.png")[1]
+    assert "20.00 x 5.00 m" in selfloc("plan new.survey plan.png --width 20")[1]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("import site.survey missing.csv", "missing.csv: no such file"),
+        ("import site.survey test.csv empty.csv", "empty.csv is empty"),
+        ("import site.survey hall.geojson", "no column holds RTT or RSSI"),
+        ("import site.survey test.csv --area train.csv", "GeoJSON"),
+        ("import new.survey empty.csv", "empty.csv is empty"),
+        ("import train.csv test.csv", "train.csv is not a survey"),
+        ("import nowhere/new.survey test.csv", "folder nowhere does not exist"),
+        ("plan site.survey train.csv", "train.csv"),
+        ("pin site.survey z --at 1 2", "access point 'z'"),
+        ("train missing.survey", "no survey at missing.survey"),
+        ("train empty.csv", "not a survey"),
+        ("train unlabelled.survey --method knn --out site.model", "no labelled training scans"),
+        ("train site.survey --method magic", "no method 'magic'"),
+        ("train site.survey --method knn --out site.survey", "would destroy the survey"),
+        ("train site.survey --method knn --out nowhere/site.model", "does not exist"),
+        ("evaluate site.survey", "no model yet"),
+        ("predict train.csv test.csv --out fixes.csv", "not a whole SelfLoc model"),
+        ("predict missing.model test.csv --out fixes.csv", "missing.model: no such file"),
+        ("predict missing.model test.csv --out test.csv", "own input"),
+        ("export site.survey out.docx", "end it in .csv"),
+        ("experiment site.survey magic", "no study 'magic'"),
+        ("replay unlabelled.survey", "point"),
+    ],
+)
+def test_bad_input_gets_one_sentence_and_changes_nothing(selfloc, line, cause):
+    Path("empty.csv").touch()
+    unlabelled(stops(GRID[:3])).to_csv("free.csv")
+    selfloc("import unlabelled.survey free.csv")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    status, _, complaint = selfloc(line)
+    assert status == 1
+    assert cause in complaint
+    assert complaint.count("\n") == 1
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_terminal_gets_progress_bars(selfloc, monkeypatch):
+    assert selfloc("train site.survey --method knn")[2] == ""
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    assert "Validating" in selfloc("train site.survey --method knn")[2]
+
+
+@pytest.mark.parametrize(
+    ("module", "unwanted"),
+    [("survey_app.cli.main", {"numpy", "PySide6", "torch"}), ("survey_app.window.application", {"torch"})],
+)
+def test_help_and_the_window_start_without_heavy_imports(module, unwanted):
+    code = f"import json, sys, {module}; print(json.dumps(list(sys.modules)))"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True, env=os.environ).stdout
+    assert not unwanted & set(json.loads(loaded))
