@@ -140,11 +140,12 @@ class Dispatcher:
 
     def _store(self, arrivals: list[Arrival]) -> None:
         try:
-            stored, new = store(self._survey, arrivals)
+            stored, foreign, new = store(self._survey, arrivals)
         except InputError as error:
             self._report(f"{error} The phones keep their scans until they can be stored.")
             return
-        if len(stored) < len(arrivals):
+        for phone, message in foreign:
+            self._router.send(phone.route, protocol.Foreign(message.recording))
             self._report("A phone holds scans of another survey: open that survey to receive them.")
         for phone, message in stored:
             self._router.send(phone.route, protocol.Ack(message.recording, message.sequence))

@@ -145,12 +145,18 @@ class Ack(_Message, frozen=True):
     sequence: int
 
 
+class Foreign(_Message, frozen=True):
+    """The recording is not in this survey file, though it may be in a copy with the same uuid."""
+
+    recording: RecordingKey
+
+
 class Refused(_Message, frozen=True):
     reason: str
 
 
 FromPhone = Hello | Pong | Recorded | Live | Declined | Trigger
-FromHub = Ping | Orders | Ack | Refused
+FromHub = Ping | Orders | Ack | Foreign | Refused
 
 
 class _Versioned(Struct):

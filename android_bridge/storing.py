@@ -14,18 +14,19 @@ class Arrival(NamedTuple):
     message: Recorded
 
 
-def store(survey: Survey, arrivals: Sequence[Arrival]) -> tuple[list[Arrival], int]:
-    """Returns the arrivals that are now safely in the file, and how many are new. The rest are another survey's."""
+def store(survey: Survey, arrivals: Sequence[Arrival]) -> tuple[list[Arrival], list[Arrival], int]:
+    """Returns the arrivals that are now safely in the file, those of another file, and how many scans are new."""
+    ours: list[Arrival] = []
+    foreign: list[Arrival] = []
     with survey.database.transaction():
         uuid = survey.uuid
-        ours = [
-            Arrival(phone, message)
-            for phone, message in arrivals
-            if message.recording.survey == uuid
-            and origin_of(survey, message.recording.id) == (message.recording.begun_s, phone.id)
-        ]
+        for arrival in arrivals:
+            key = arrival.message.recording
+            is_ours = key.survey == uuid and origin_of(survey, key.id) == (key.begun_s, arrival.phone.id)
+            (ours if is_ours else foreign).append(arrival)
         if not ours:
-            return [], 0
+            return [], foreign, 0
         if any(phone.hello.simulated for phone, _ in ours):
             mark_simulated(survey)
-        return ours, append_scans(survey, [(sent.recording.id, sent.sequence, sent.scan) for _, sent in ours])
+        new = append_scans(survey, [(sent.recording.id, sent.sequence, sent.scan) for _, sent in ours])
+    return ours, foreign, new

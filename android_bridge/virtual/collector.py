@@ -41,12 +41,15 @@ class Collector:
                     yield from self._prepare(message.capture)
             case protocol.Ack():
                 self._journal.acknowledge(message)
+            case protocol.Foreign(recording):
+                self._journal.foreign.add(recording)
 
     def work(self, clock_s: float) -> Iterator[protocol.FromPhone]:
         """Does what is due, and yields what is to be sent."""
         linked = clock_s - self._heard_s < HELLO_AFTER_S
         if not linked and clock_s - self._greeted_s >= HELLO_AFTER_S:
             self._greeted_s = clock_s
+            self._journal.foreign.clear()  # the next hub may have another copy open
             yield self._hello
         if (orders := self._orders) is None:
             return

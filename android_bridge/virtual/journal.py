@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -22,6 +23,7 @@ class Journal:
 
     def __init__(self, path: Path | None = None) -> None:
         self.taken: Counter[RecordingKey] = Counter()
+        self.foreign: set[RecordingKey] = set()  # to the hub that is linked, and so held back
         self._unacknowledged: dict[Ack, Recorded] = {}
         self._sent_s: dict[Ack, float] = {}
         self._path = path
@@ -33,7 +35,7 @@ class Journal:
         return len(self._unacknowledged)
 
     def unsent(self, survey: str) -> int:
-        return sum(ack.recording.survey == survey for ack in self._unacknowledged)
+        return sum(1 for _ in self._awaited_by(survey))
 
     def add(self, recording: RecordingKey, scan: Scan) -> None:
         self._write(Recorded(scan, recording, self.taken[recording]))
@@ -44,10 +46,15 @@ class Journal:
 
     def take_due(self, survey: str, now_s: float) -> list[Recorded]:
         """The survey's scans that are new or have waited too long, oldest first. They now count as sent."""
-        oldest = islice((ack for ack in self._unacknowledged if ack.recording.survey == survey), _MOST_IN_FLIGHT)
+        oldest = islice(self._awaited_by(survey), _MOST_IN_FLIGHT)
         due = [ack for ack in oldest if now_s - self._sent_s.get(ack, -math.inf) >= RESEND_S]
         self._sent_s.update(dict.fromkeys(due, now_s))
         return [self._unacknowledged[ack] for ack in due]
+
+    def _awaited_by(self, survey: str) -> Iterator[Ack]:
+        return (
+            ack for ack in self._unacknowledged if ack.recording.survey == survey and ack.recording not in self.foreign
+        )
 
     def _write(self, entry: Recorded | Ack) -> None:
         if self._path:

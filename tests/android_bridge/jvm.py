@@ -20,6 +20,7 @@ class Ap:
     az: bool = False
     distance_mm: int = 4200
     age_s: float = 0.0  # of its ranges, when they come
+    seen_ago_s: float = 0.0  # when a Wi-Fi scan ends
 
 
 @dataclass(frozen=True)

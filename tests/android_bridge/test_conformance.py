@@ -1,5 +1,6 @@
 """The Java collector and the Python virtual phone, each against the real hub."""
 
+import shutil
 import time
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -7,10 +8,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from android_bridge import protocol
 from android_bridge.events import CaptureEnded, CaptureProgress, HubProblem, LateScans, LiveScan, Triggered
 from android_bridge.virtual.journal import Journal
 from android_bridge.virtual.phone import VirtualPhone, running
 from selfloc_core.survey.loading import load_scans
+from selfloc_core.survey.recording import begin_capture
 from selfloc_core.survey.survey import Survey
 from tests.android_bridge.relay import Relay
 from tests.android_bridge.rig import (
@@ -115,6 +118,26 @@ def test_a_walk_out_of_reach_arrives_whole_and_only_in_its_own_survey(open_hub, 
     join(open_hub(), phone)
     assert events.wait_for(LateScans).recording_ids == {walk.recording_ids["one"]}
     assert_stored_exactly_once(survey, phone.journal_path)
+
+
+def test_a_backlog_for_a_copy_of_the_survey_waits_for_it_and_holds_nothing_up(
+    open_hub, events, phone, survey, tmp_path
+):
+    with Survey(shutil.copy(survey.path, tmp_path / "copy.survey")) as copy:
+        recording_id = begin_capture(copy, WALK, {"one": "one"}, 1.8e9).recording_ids["one"]
+    of_copy = protocol.RecordingKey(survey.uuid, recording_id, 1.8e9)
+    backlog = [protocol.Recorded(scan(), of_copy, sequence) for sequence in range(150)]
+    phone.journal_path.parent.mkdir(exist_ok=True)
+    phone.journal_path.write_bytes(b"".join(protocol.encode(message) + b"\n" for message in backlog))
+    with open_hub() as hub:
+        join(hub, phone)
+        hub.start_capture(POINT, 2)
+        assert events.wait_for(CaptureEnded).complete
+        wait_until(lambda: [(each.health.unsent, each.health.held) for each in hub.vitals().values()] == [(0, 150)])
+    assert len(load_scans(survey)) == 2
+    open_hub(copy.path, port=int(hub.endpoint.rpartition(":")[2]))
+    with Survey(copy.path) as copy:
+        wait_until(lambda: len(load_scans(copy)) == 150)
 
 
 def test_a_phone_that_is_cut_off_at_a_stop_gives_up_by_the_deadline(open_hub, events, phone):

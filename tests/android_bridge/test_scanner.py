@@ -67,6 +67,17 @@ def test_a_stale_range_is_dropped(capture):
     assert {reading.ap for reading in capture(1, aps=[Ap("fresh"), Ap("stale", age_s=2)]).ranges()} == {"fresh"}
 
 
+def test_a_chip_whose_ranges_are_all_stale_is_reported(capture):
+    outcome = capture(1, aps=[Ap("stale", age_s=2)])
+    assert (outcome.ranges(), outcome.faults) == ([], [Fault.RANGING])
+
+
+def test_an_ap_that_stops_advertising_is_left_alone_where_two_sided_ranging_cannot_be_forced(play):
+    _, later = play(phase(5, api=31), phase(20, api=31, aps=[Ap("a"), Ap("b", advertises=False)]))
+    assert {reading.kind for reading in later.ranges()} == {Kind.RANGE_MC}
+    assert [reading.ap for reading in later.scans[-1].readings] == ["a"]
+
+
 @pytest.mark.parametrize(("api", "ranged"), [(33, {"open", "shy"}), (31, {"open"})])
 def test_an_ap_that_does_not_advertise_is_ranged_two_sidedly_or_not_at_all(capture, api, ranged):
     aps = [Ap("open"), Ap("shy", advertises=False), Ap("deaf", advertises=False, answers=False)]
@@ -86,6 +97,12 @@ def test_with_nothing_to_range_it_collects_rssi(capture, radio):
 def test_a_refused_wifi_scan_never_passes_off_the_cache_as_new(play):
     [outcome] = play(phase(128, faults=["no_rtt", "throttled"]))
     assert [scan.time_s for scan in outcome.scans] == pytest.approx([0, 3, 6, 9, 121, 124], abs=1.5)
+
+
+def test_a_wifi_scan_that_was_joined_midway_does_not_call_its_first_aps_unheard(play):
+    [outcome] = play(phase(2, faults=["no_rtt"], wifi_scan_s=1.5, aps=[Ap("first", seen_ago_s=2.5), Ap("last")]))
+    [scan] = outcome.scans
+    assert (scan.wifi_scan, [reading.ap for reading in scan.readings]) == (False, ["last"])
 
 
 def test_a_throttled_phone_spreads_its_wifi_scans_among_its_ranges(capture):

@@ -18,8 +18,9 @@
     <uses-permission android:name="android.permission.VIBRATE" />
     <uses-permission android:name="android.permission.WAKE_LOCK" />
 
+    <!-- A large heap, because the journal of an hour out of reach is held in memory. -->
     <application android:label="@string/app_name" android:icon="@drawable/icon" android:allowBackup="false"
-        android:theme="@android:style/Theme.DeviceDefault.NoActionBar">
+        android:largeHeap="true" android:theme="@android:style/Theme.DeviceDefault.NoActionBar">
 
         <activity android:name=".android.MainActivity" android:exported="true" android:screenOrientation="portrait"
             android:showWhenLocked="true" android:turnScreenOn="true">

@@ -16,6 +16,7 @@ import android.os.Build;
 import android.os.PowerManager;
 import android.os.SystemClock;
 import android.provider.Settings;
+import android.util.Log;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -123,7 +124,7 @@ final class AndroidRadio extends BroadcastReceiver implements Radio {
             }
             rtt.startRanging(request.build(), Runnable::run, answer);
         } catch (IllegalArgumentException unusableAccessPoint) {
-            answer.ranges.completeExceptionally(unusableAccessPoint);
+            answer.fail(unusableAccessPoint);
         }
         return answer.ranges;
     }
@@ -156,7 +157,12 @@ final class AndroidRadio extends BroadcastReceiver implements Radio {
 
         @Override
         public void onRangingFailure(int code) {
-            ranges.completeExceptionally(new IOException("Ranging failed with code " + code));
+            fail(new IOException("Android's status is " + code));
+        }
+
+        void fail(Exception failure) {
+            Log.w("selfloc", "A ranging request failed: " + failure.getMessage());
+            ranges.completeExceptionally(failure);
         }
     }
 }

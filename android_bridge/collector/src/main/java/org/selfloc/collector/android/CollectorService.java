@@ -9,6 +9,7 @@ import android.content.Intent;
 import android.os.IBinder;
 import android.os.PowerManager;
 import android.os.Vibrator;
+import android.util.Log;
 import org.selfloc.collector.R;
 import org.selfloc.collector.core.Display;
 import org.selfloc.collector.core.Status;
@@ -30,7 +31,13 @@ public final class CollectorService extends Service implements Display {
 
     @Override
     public void onCreate() {
-        startForeground(1, notification());
+        try {
+            startForeground(1, notification());
+        } catch (IllegalStateException | SecurityException outOfSight) {
+            Log.w("selfloc", "The service cannot start until its screen is in sight: " + outOfSight.getMessage());
+            stopSelf();
+            return;
+        }
         awake = getSystemService(PowerManager.class).newWakeLock(PowerManager.PARTIAL_WAKE_LOCK, "selfloc:collector");
         awake.acquire();
         radio = new AndroidRadio(getApplicationContext());
@@ -47,6 +54,9 @@ public final class CollectorService extends Service implements Display {
 
     @Override
     public void onDestroy() {
+        if (running != this) {
+            return;
+        }
         running = null;
         worker.stop();
         radio.close();

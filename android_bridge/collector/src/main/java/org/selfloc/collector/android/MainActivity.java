@@ -7,6 +7,7 @@ import android.os.Bundle;
 import android.os.Handler;
 import android.os.Looper;
 import android.provider.Settings;
+import android.util.Log;
 import org.selfloc.collector.R;
 import org.selfloc.collector.core.Status;
 import org.selfloc.collector.radio.Fault;
@@ -35,9 +36,6 @@ public final class MainActivity extends Activity {
     @Override
     protected void onResume() {
         super.onResume();
-        if (Permissions.granted(this)) {
-            startService(new Intent(this, CollectorService.class));
-        }
         refresh();
     }
 
@@ -52,9 +50,20 @@ public final class MainActivity extends Activity {
         boolean permitted = CollectorService.running != null || Permissions.granted(this);
         if (!permitted) {
             status.advice.add(Fault.PERMISSIONS.advice);
+        } else if (CollectorService.running == null && !isFinishing()) {
+            startCollecting();
         }
         screen.show(status, permitted);
         handler.postDelayed(this::refresh, REFRESH_MS);
+    }
+
+    /** While the screen wakes, Android may still count the app as in the background. The next refresh tries again. */
+    private void startCollecting() {
+        try {
+            startService(new Intent(this, CollectorService.class));
+        } catch (IllegalStateException tooSoon) {
+            Log.w("selfloc", "The service cannot start yet: " + tooSoon.getMessage());
+        }
     }
 
     private void trigger() {

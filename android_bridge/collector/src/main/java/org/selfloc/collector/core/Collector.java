@@ -55,6 +55,9 @@ final class Collector {
             case "ack":
                 journal.acknowledge(message);
                 break;
+            case "foreign":
+                journal.holdBack(new RecordingKey(message));
+                break;
             case "refused":
                 refusal = "The computer refused this phone: " + message.getString("reason");
                 break;
@@ -78,7 +81,9 @@ final class Collector {
         } else if (orders.capture == null) {
             scanner.explore();
         }
-        if (linked && orders.survey != null) {
+        if (!linked) {
+            journal.releaseHeld(); // the next hub may have another copy open
+        } else if (orders.survey != null) {
             journal.takeDue(orders.survey, radio.clockS()).forEach(link::send);
         }
     }

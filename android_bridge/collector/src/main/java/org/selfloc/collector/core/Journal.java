@@ -34,6 +34,7 @@ final class Journal {
 
     private static final class Recording {
         int taken;
+        boolean foreign; // to the hub that is linked
         final TreeMap<Integer, Entry> unacknowledged = new TreeMap<>();
     }
 
@@ -56,7 +57,7 @@ final class Journal {
         return recordings.containsKey(key) ? recordings.get(key).taken : 0;
     }
 
-    /** Of all surveys, if none is named. */
+    /** Of all surveys and their copies, if none is named. */
     int unsent(String survey) {
         int count = 0;
         for (Recording recording : recordingsOf(survey)) {
@@ -77,6 +78,17 @@ final class Journal {
         if (acksInFile > SPARE_ACKS + unsent(null)) {
             compact();
         }
+    }
+
+    /** Sent again and again, the scans of a copy of the hub's survey would leave no room in flight for its own. */
+    void holdBack(RecordingKey key) {
+        if (recordings.containsKey(key)) {
+            recordings.get(key).foreign = true;
+        }
+    }
+
+    void releaseHeld() {
+        recordings.values().forEach(recording -> recording.foreign = false);
     }
 
     /** The survey's scans that are new or have waited too long, oldest first. They now count as sent. */
@@ -100,7 +112,7 @@ final class Journal {
     private List<Recording> recordingsOf(String survey) {
         List<Recording> found = new ArrayList<>();
         for (Map.Entry<RecordingKey, Recording> each : recordings.entrySet()) {
-            if (survey == null || each.getKey().survey.equals(survey)) {
+            if (survey == null || (each.getKey().survey.equals(survey) && !each.getValue().foreign)) {
                 found.add(each.getValue());
             }
         }

@@ -22,12 +22,12 @@ final class Neighbourhood {
 
     private final Map<String, Neighbour> neighbours = new TreeMap<>();
 
-    void update(WifiScans.Result scan) {
+    void update(WifiScans.Result scan, boolean canForceTwoSided) {
         for (AccessPoint accessPoint : scan.heard) {
             Neighbour neighbour = neighbours.computeIfAbsent(accessPoint.bssid(), bssid -> new Neighbour());
             neighbour.accessPoint = accessPoint;
             neighbour.heardS = scan.begunS;
-            neighbour.responds |= accessPoint.advertisesRtt();
+            neighbour.responds = accessPoint.advertisesRtt() || (neighbour.responds && canForceTwoSided);
         }
         neighbours.values().removeIf(neighbour -> scan.begunS - neighbour.heardS > FORGET_AFTER_S);
     }

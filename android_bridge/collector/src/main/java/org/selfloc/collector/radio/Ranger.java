@@ -2,6 +2,7 @@ package org.selfloc.collector.radio;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import org.json.JSONException;
@@ -53,6 +54,7 @@ final class Ranger {
         request.cancel(false);
         List<Range> ranges = resultsOf(request);
         request = null;
+        ranges.removeIf(this::isStale);
         failuresInARow = ranges.isEmpty() ? failuresInARow + 1 : 0;
         for (Range range : ranges) {
             record(range);
@@ -74,10 +76,20 @@ final class Ranger {
     /** A request that fails as a whole says nothing of distance, so its APs count as not asked. */
     private static List<Range> resultsOf(Future<List<Range>> ended) {
         try {
-            return ended.isCancelled() ? new ArrayList<>() : ended.get();
-        } catch (ExecutionException | InterruptedException failure) {
+            return new ArrayList<>(ended.get());
+        } catch (CancellationException | ExecutionException | InterruptedException failure) {
             return new ArrayList<>();
         }
+    }
+
+    private boolean isStale(Range range) {
+        return range.status() == Range.SUCCESS && !isRepeat(range) && range.measuredMillis() / 1e3 < requestedS - STALE_S;
+    }
+
+    /** Asked again too soon, an 802.11az AP's last result comes back from a cache. */
+    private boolean isRepeat(Range success) {
+        Neighbourhood.Neighbour neighbour = neighbourhood.get(success.bssid());
+        return neighbour != null && success.measuredMillis() <= neighbour.measuredMillis;
     }
 
     private void record(Range range) throws JSONException {
@@ -89,8 +101,7 @@ final class Ranger {
             round.addFailure(range, neighbour.kind);
             return;
         }
-        // Asked again too soon, an 802.11az AP's last result comes back from a cache.
-        if (range.measuredMillis() <= neighbour.measuredMillis || range.measuredMillis() / 1e3 < requestedS - STALE_S) {
+        if (isRepeat(range)) {
             return;
         }
         neighbour.measuredMillis = range.measuredMillis();

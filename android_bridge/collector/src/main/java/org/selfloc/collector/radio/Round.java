@@ -1,6 +1,5 @@
 package org.selfloc.collector.radio;
 
-import java.util.List;
 import org.json.JSONArray;
 import org.json.JSONException;
 import org.json.JSONObject;
@@ -26,9 +25,9 @@ public final class Round {
         add(range.bssid(), askedFor, range.status());
     }
 
-    void addWifiScan(List<AccessPoint> heard) throws JSONException {
-        wifiScan = true;
-        for (AccessPoint accessPoint : heard) {
+    void addWifiScan(WifiScans.Result scan) throws JSONException {
+        wifiScan = scan.whole;
+        for (AccessPoint accessPoint : scan.heard) {
             add(accessPoint.bssid(), Kind.WIFI_SCAN, Range.SUCCESS).put("rssi_dbm", accessPoint.rssiDbm());
         }
     }

@@ -88,7 +88,7 @@ public final class Scanner {
             round = new Round(unusedWifiScan.begunS);
         }
         if (round != null && unusedWifiScan != null) {
-            round.addWifiScan(unusedWifiScan.heard);
+            round.addWifiScan(unusedWifiScan);
             unusedWifiScan = null;
         }
         return round == null || round.isEmpty() ? null : round;
@@ -120,7 +120,7 @@ public final class Scanner {
     private void pollWifiScans() {
         WifiScans.Result wifiScan = wifiScans.poll();
         if (wifiScan != null) {
-            neighbourhood.update(wifiScan);
+            neighbourhood.update(wifiScan, radio.canForceTwoSided());
             wifiPace.observe(radio.clockS() - wifiScan.begunS);
             unusedWifiScan = wifiScan.begunS >= freshFromS ? wifiScan : null;
         }

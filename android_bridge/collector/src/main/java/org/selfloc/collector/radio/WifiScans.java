@@ -7,10 +7,13 @@ import java.util.List;
 final class WifiScans {
     private static final double TIMEOUT_S = 15;
     private static final double RETRY_S = 2;
+    private static final double LONGEST_SCAN_S = 4;
 
     static final class Result {
         final double begunS;
         final List<AccessPoint> heard = new ArrayList<>();
+        /** Android joins a request to a scan that is under way, whose first channels then count as stale. */
+        boolean whole = true;
 
         Result(double begunS) {
             this.begunS = begunS;
@@ -19,6 +22,7 @@ final class WifiScans {
 
     private final Radio radio;
     private double begunS = Double.NEGATIVE_INFINITY;
+    private double endedS = Double.NEGATIVE_INFINITY;
     private double refusedS = Double.NEGATIVE_INFINITY;
     private boolean running;
     private int completedBefore;
@@ -50,10 +54,14 @@ final class WifiScans {
         running = false;
         Result result = new Result(begunS);
         for (AccessPoint accessPoint : radio.scanResults()) {
-            if (accessPoint.seenMicros() / 1e6 >= begunS) {
+            double seenS = accessPoint.seenMicros() / 1e6;
+            if (seenS >= begunS) {
                 result.heard.add(accessPoint);
+            } else if (seenS > Math.max(endedS, begunS - LONGEST_SCAN_S)) {
+                result.whole = false;
             }
         }
+        endedS = radio.clockS();
         return result;
     }
 }

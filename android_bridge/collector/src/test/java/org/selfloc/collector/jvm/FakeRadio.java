@@ -90,7 +90,8 @@ class FakeRadio implements Radio {
     public int completedScans() {
         if (clockS() >= scanEndsS) {
             for (JSONObject ap : inReach().values()) {
-                cache.put(ap.optString("bssid"), new FakeAccessPoint(ap, (long) (scanEndsS * 1e6)));
+                double seenS = scanEndsS - ap.optDouble("seen_ago_s");
+                cache.put(ap.optString("bssid"), new FakeAccessPoint(ap, (long) (seenS * 1e6)));
             }
             scanEndsS = Double.POSITIVE_INFINITY;
             completedScans++;
