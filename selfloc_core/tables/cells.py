@@ -10,6 +10,9 @@ from selfloc_core.arrays import Floats
 from selfloc_core.errors import InputError
 
 _NO_VALUE = ("", "nan", "na", "n/a", "#n/a", "null", "none")
+_LATEST_S = 1e11
+_FASTEST_S = 1e-3
+_FIRST_DAY, _LAST_DAY = 36_526, 73_051  # 2000 and 2100, as spreadsheets count
 _NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 _FORMULA = r"'*[=+\-@\t\r]"
 
@@ -36,10 +39,10 @@ def seconds(column: pd.Series, *, decimal_comma: bool = False) -> Floats:
         return column.dt.total_seconds().to_numpy()
     if not pd.api.types.is_datetime64_any_dtype(column):
         if pd.api.types.is_numeric_dtype(column):
-            return numbers(column)
+            return _plausible_seconds(column, numbers(column))
         spelled = _spelled_number(column, decimal_comma)
         if spelled.dropna().head(1).str.fullmatch(_NUMBER).all():
-            return numbers(column, decimal_comma=decimal_comma)
+            return _plausible_seconds(column, numbers(column, decimal_comma=decimal_comma))
         dates = pd.to_datetime(spelled, format="ISO8601", utc=True, errors="coerce")
         if (wrong := spelled.notna() & dates.isna()).any():
             refuse(column, wrong, "is not a clear time: write seconds, or a date as in 2026-03-31 14:05:09")
@@ -81,6 +84,17 @@ def unshielded(texts: pd.Series) -> pd.Series:
 def refuse(column: pd.Series, wrong: pd.Series, complaint: str) -> NoReturn:
     row = int(np.argmax(wrong))
     raise InputError(f"{str(column.iloc[row])[:40]!r} in data row {row + 1}, column {column.name!r}, {complaint}.")
+
+
+def _plausible_seconds(column: pd.Series, times: Floats) -> Floats:
+    """A wrong unit would not show: the tracker would just see every scan alone, or all at one instant."""
+    given = times[~np.isnan(times)]
+    if (given > _LATEST_S).any():
+        refuse(column, pd.Series(times > _LATEST_S), "is too large for seconds: if it is milliseconds, divide by 1000")
+    steps = np.diff(np.unique(given))
+    if len(steps) and _FIRST_DAY < given.min() < given.max() < _LAST_DAY and np.quantile(steps, 0.25) < _FASTEST_S:
+        refuse(column, column.notna(), "looks like a spreadsheet's day number: format it as 2026-03-31 14:05:09")
+    return times
 
 
 def _spelled_number(column: pd.Series, decimal_comma: bool) -> pd.Series:

@@ -15,6 +15,7 @@ from selfloc_core.tables.layouts import signal_count
 from selfloc_core.tables.scan_table import Table, from_table
 
 _DELIMITERS = ",;\t|"
+_TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
 _MOST_TITLE_LINES = 30
 _MOST_HEADER_BYTES = 2**20
 
@@ -29,6 +30,7 @@ def read_table(path: Path) -> Table:
             table = from_table(pd.read_parquet(path))
         else:
             text, delimiter = _read_delimited(path)
+            _refuse_totals(text)
             table = from_table(text, commas_allowed=delimiter != ",")
     except InputError as error:
         raise InputError(f"In {path}, {error}") from None
@@ -56,7 +58,7 @@ def _read_delimited(path: Path) -> tuple[pd.DataFrame, str]:
         table = pyarrow.csv.read_csv(
             path,
             pyarrow.csv.ReadOptions(skip_rows=number + 1, column_names=keys, use_threads=False),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+            pyarrow.csv.ParseOptions(delimiter, newlines_in_values=True, invalid_row_handler=_skip_if_blank),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(keys, pa.string()), null_values=[""], strings_can_be_null=True
             ),
@@ -67,3 +69,15 @@ def _read_delimited(path: Path) -> tuple[pd.DataFrame, str]:
         if not signal_count([name]):
             table[key] = cells.unshielded(table[key])
     return table.set_axis(cells.unshielded(pd.Series(names, dtype="str")), axis=1), delimiter
+
+
+def _skip_if_blank(row: pyarrow.csv.InvalidRow) -> str:
+    return "error" if row.text.strip() else "skip"
+
+
+def _refuse_totals(text: pd.DataFrame) -> None:
+    """A spreadsheet's row of totals would otherwise be a labelled scan, far outside the site."""
+    first_cells = cells.words(text.iloc[:, 0]).str.lower() if text.shape[1] else pd.Series(dtype="str")
+    totals = first_cells.isin(_TOTALS) & ~first_cells.duplicated(keep=False)
+    if totals.any():
+        cells.refuse(text.iloc[:, 0], totals, "starts a row of totals: remove it, or rename it if it is a scan")

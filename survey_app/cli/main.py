@@ -36,6 +36,7 @@ for name, command in COMMANDS.items():
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     words = sys.argv[1:]
     if not words or (words[0] not in COMMANDS and (Path(words[0]).suffix or Path(words[0]).is_file())):
         words = ["open", *words]
