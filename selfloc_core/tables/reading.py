@@ -58,7 +58,7 @@ def _read_delimited(path: Path) -> tuple[pd.DataFrame, str]:
         table = pyarrow.csv.read_csv(
             path,
             pyarrow.csv.ReadOptions(skip_rows=number + 1, column_names=keys, use_threads=False),
-            pyarrow.csv.ParseOptions(delimiter, newlines_in_values=True, invalid_row_handler=_skip_if_blank),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, invalid_row_handler=_skip_if_blank),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(keys, pa.string()), null_values=[""], strings_can_be_null=True
             ),
