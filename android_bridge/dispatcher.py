@@ -1,5 +1,6 @@
 """The hub's side of the protocol, for use by one thread."""
 
+import logging
 import time
 from collections import deque
 from collections.abc import Collection, Sequence
@@ -17,7 +18,7 @@ from android_bridge.events import (
     Triggered,
     Vitals,
 )
-from android_bridge.gate import Gate
+from android_bridge.gate import Gate, WrongTokenError
 from android_bridge.roster import Phone, Roster
 from android_bridge.router import Route, Router
 from android_bridge.running import RunningCapture, Share, slot_length_s
@@ -27,6 +28,8 @@ from selfloc_core.errors import InputError
 from selfloc_core.scans.readings import Scan
 from selfloc_core.survey.recording import Capture, Target, begin_capture
 from selfloc_core.survey.survey import Survey
+
+_log = logging.getLogger(__name__)
 
 
 class Dispatcher:
@@ -86,6 +89,10 @@ class Dispatcher:
                 phone.flash_until_s = time.time() + self._timing.flash_s
                 self._order(phone)
 
+    def drop(self, phone_id: str) -> None:
+        self._roster.drop(phone_id)
+        self._keep_roster()
+
     def serve(self, wait_ms: int) -> None:
         """Answers what has arrived, then does what is due."""
         arrivals: list[Arrival] = []
@@ -94,7 +101,7 @@ class Dispatcher:
                 self._handle(route, protocol.decode_from_phone(frame), arrivals)
             except (protocol.ProtocolError, InputError) as error:
                 self._router.send(route, protocol.Refused(str(error)))
-                self._report(f"Refused a phone: {error}")
+                (_log.info if isinstance(error, WrongTokenError) else self._report)(f"Refused a phone: {error}")
         # Silence is judged before storing, which may wait on the survey's lock while phones talk unheard.
         self._keep_roster()
         if arrivals:

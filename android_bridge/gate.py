@@ -9,6 +9,10 @@ from android_bridge.router import Route, Router
 from selfloc_core.errors import InputError
 
 
+class WrongTokenError(ProtocolError):
+    """Routine: a collector that outlived the last survey greets the next one before adb has handed it the new token."""
+
+
 class Gate:
     def __init__(self, router: Router, token: str) -> None:
         self._router, self._token = router, token
@@ -33,7 +37,7 @@ class Gate:
             if not (self._keyring and self._keyring.key_of(hello.phone_id) == route.public_key):
                 raise ProtocolError("it is not paired, so connect it to this computer by cable.")
         elif not secrets.compare_digest(hello.token.encode(), self._token.encode()):
-            raise ProtocolError("its token is wrong, so connect it to this computer again.")
+            raise WrongTokenError("its token is wrong, so connect it to this computer again.")
 
     def pair(self, route: Route, hello: Hello) -> Network | None:
         """In network mode, keeps the key of an admitted phone on a cable, and returns what it needs to roam."""

@@ -74,6 +74,10 @@ class Hub:
     def flash(self, phone_id: str) -> None:
         self._call(lambda: self._dispatcher.flash(phone_id))
 
+    def drop(self, phone_id: str) -> None:
+        """For a collector that is known to be gone, so that its last vitals do not pass for its successor's."""
+        self._call(lambda: self._dispatcher.drop(phone_id))
+
     def open_network(self, address: str, keyring_path: Path | None = None) -> str:
         """Pairs the phones that are on a cable, and lets paired ones in at this IPv4 address. Returns the endpoint."""
         return self._call(lambda: self._gate.open_network(address, Keyring(keyring_path)))

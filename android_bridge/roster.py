@@ -48,9 +48,7 @@ class Roster:
         names = {**self._names, **names_in_survey}
         name = names.get(hello.phone_id) or unused_name(hello.name, names.values())
         self._names[hello.phone_id] = name
-        before = next((phone for phone in self.linked.values() if phone.id == hello.phone_id), None)
-        if before:
-            del self.linked[before.route]
+        before = self.drop(hello.phone_id)
         same_boot = before and before.hello.boot_id == hello.boot_id
         self.linked[route] = replace(before, route=route) if before and same_boot else Phone(hello, route, name)
         return self.heard_from(route)
@@ -58,6 +56,9 @@ class Roster:
     def heard_from(self, route: Route) -> Phone:
         self.linked[route].heard_s = time.monotonic()
         return self.linked[route]
+
+    def drop(self, phone_id: str) -> Phone | None:
+        return next((self.linked.pop(route) for route, phone in self.linked.items() if phone.id == phone_id), None)
 
     def drop_silent(self, silence_s: float) -> None:
         since_s = time.monotonic() - silence_s

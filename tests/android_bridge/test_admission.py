@@ -48,8 +48,7 @@ def test_a_refused_hello_leaves_the_phone_of_that_id_alone(hub, events, connect,
         assert reason in other.expect(protocol.Refused).reason
     hub.start_capture(POINT, 1)
     phone.deliver(phone.assignment().recording, 0)
-    [problem] = events.of(HubProblem)
-    assert reason in problem.message
+    assert [reason in problem.message for problem in events.of(HubProblem)] == ([] if "token" in change else [True])
 
 
 def test_nothing_is_taken_before_a_hello(hub, events, connect, survey):

@@ -158,9 +158,10 @@ def test_the_lead_phone_triggers_the_point_that_was_picked(hub, events, phone):
     assert events.wait_for(Triggered) == Triggered("Büro 2")
 
 
-def test_a_wrong_token_is_refused(hub, events, phone):
+def test_a_wrong_token_is_refused(hub, phone, caplog):
+    caplog.set_level("INFO", "android_bridge")
     phone.start(hub.endpoint, "wrong")
-    assert "token" in events.wait_for(HubProblem).message
+    wait_until(lambda: "token is wrong" in caplog.text)
     assert not hub.phones()
 
 
