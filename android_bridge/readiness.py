@@ -150,6 +150,8 @@ def _phone_checks(vitals: Vitals) -> Iterator[Check]:
 
 
 def _rate_check(health: Health) -> Check:
+    if health.scans_per_s is None and Fault.RANGING in health.faults:
+        return Check("Scan rate", Level.WARNING, "Its scan rate cannot be measured until ranging works.")
     if health.scans_per_s is None:
         return Check("Scan rate", Level.PENDING, "Measuring its scan rate…")
     rate = f"{health.scans_per_s:.1f} scans/s"

@@ -45,7 +45,7 @@ class Bridge:
             minder.reinstall()
 
     def close(self) -> None:
-        """Puts back the settings of the phones that are still attached."""
+        """Removes the tunnels."""
         self._stopped.set()
         self._watcher.join(_CLOSE_S)
 

@@ -70,6 +70,10 @@ class Handset:
     def has_tunnel(self) -> bool:
         return any(tunnel.remote == f"tcp:{TUNNEL_PORT}" for tunnel in self._device.reverse_list())
 
+    def close_tunnel(self) -> None:
+        """Else the phone's apps could reach whatever listens on the hub's port next. Open connections are not cut."""
+        self._device.reverse_remove(f"tcp:{TUNNEL_PORT}")
+
     def launch(self, hub_endpoint: str, token: str) -> None:
         self._device.reverse(f"tcp:{TUNNEL_PORT}", f"tcp:{hub_endpoint.rpartition(':')[2]}")
         pairing = {"endpoint": f"tcp://127.0.0.1:{TUNNEL_PORT}", "token": token, "phone_id": self.id, "name": self.name}

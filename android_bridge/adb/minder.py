@@ -8,7 +8,6 @@ from typing import Any
 
 from adbutils import AdbDevice
 
-from android_bridge.adb import throttling
 from android_bridge.adb.attachment import Attachment
 from android_bridge.adb.handset import Handset, SignatureConflictError
 from android_bridge.adb.server import ADB_ERRORS
@@ -52,8 +51,8 @@ class Minder(threading.Thread):
                 self._note_try(problem=f"adb lost the phone ({error}): plug it in again.")
             self.stopped.wait(_TURN_S)
         if self._handset and not self.spare:
-            with suppress(*ADB_ERRORS):  # unplugged, so it is left for next time
-                throttling.restore(self._handset)
+            with suppress(*ADB_ERRORS):  # unplugged, and the tunnel has gone with the cable
+                self._handset.close_tunnel()
             del self._owners[self._handset.id]
 
     def _take_turn(self) -> None:
@@ -67,6 +66,7 @@ class Minder(threading.Thread):
         if self._reinstall_wanted and not (vitals and vitals.health.unsent):
             try:
                 self._handset.uninstall()
+                self._hub.drop(self._handset.id)
                 self._update(unanswered=False)
                 self._set_up(self._handset)
             finally:
@@ -86,7 +86,6 @@ class Minder(threading.Thread):
         except SignatureConflictError:
             self._update(conflict=True)  # it is launched all the same, to deliver its journal
         self._update(granted=handset.grant_permissions())
-        throttling.lift(handset)
         handset.launch(self._hub.endpoint, self._hub.token)
         self._note_try(problem=None)
 

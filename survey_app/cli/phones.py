@@ -11,11 +11,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option, confirm
 
 from selfloc_core.errors import InputError
+from survey_app.cli.console import complain
 
 if TYPE_CHECKING:
+    from android_bridge.events import Event
     from android_bridge.readiness import Readiness
 
 _DISCOVERY_S = 3.0  # for adb to list what is plugged in
+_ROAMING_DISCOVERY_S = 7.0  # a phone tries its tunnel and the network in turn, each for 3 s
 _MARKS = {"OK": "ok", "WARNING": "!", "PENDING": "...", "FAILED": "FIX"}
 
 
@@ -49,7 +52,7 @@ def phones(
         if survey_path is None:
             survey_path = Path(resources.enter_context(tempfile.TemporaryDirectory())) / "check.survey"
             Survey.create(survey_path).close()
-        hub = resources.enter_context(Hub(survey_path, lambda event: None))
+        hub = resources.enter_context(Hub(survey_path, _tell_of_problem))
         if network:
             hub.open_network(network)
         bridge = resources.enter_context(Bridge(hub))
@@ -61,10 +64,10 @@ def phones(
             unsent = any(vitals.health.unsent for vitals in hub.vitals().values())
             return not unsent and all(row.level != Level.PENDING for row in look())
 
-        time.sleep(min(wait_s, _DISCOVERY_S))
+        time.sleep(min(wait_s, _ROAMING_DISCOVERY_S if network else _DISCOVERY_S))
         _wait_until(settled, wait_s)
         for row in look():
-            if row.phone_id and row.reinstall_question and sys.stdin.isatty() and confirm(row.reinstall_question):
+            if row.phone_id and row.reinstall_question and _at_a_terminal() and confirm(row.reinstall_question):
                 bridge.reinstall(row.phone_id)
                 _wait_until(settled, wait_s)
         if not (rows := look()):
@@ -76,6 +79,17 @@ def phones(
                 time.sleep(Timing().flash_s)
     if any(row.level >= Level.PENDING for row in rows):
         raise Exit(1)
+
+
+def _tell_of_problem(event: "Event") -> None:
+    from android_bridge.events import HubProblem
+
+    if isinstance(event, HubProblem):
+        complain(event.message)
+
+
+def _at_a_terminal() -> bool:
+    return sys.stdin.isatty()
 
 
 def _wait_until(condition: Callable[[], bool], wait_s: float) -> None:

@@ -108,6 +108,8 @@ class Connection:
         elif request == "reverse:list-forward":
             listing = "".join(f"host {phone} {desktop}\n" for phone, desktop in self.tunnels.items())
             stream.write(f"{len(listing):04x}{listing}".encode())
+        elif request.startswith("reverse:killforward:"):
+            stream.write(b"OKAY" if self.tunnels.pop(argument.partition(":")[2], None) else b"FAIL0009not found")
         elif service == "reverse":
             phone_port, desktop_port = argument.removeprefix("forward:").split(";")
             self.tunnels[phone_port] = desktop_port

@@ -20,7 +20,7 @@ class FakeAndroid:
         self.app = app
         self.authorized = self.lets_adb_grant = self.same_signature = True
         self.install_failure = None
-        self.files, self.settings, self.granted, self.commands = {}, {}, set(), []
+        self.files, self.granted, self.commands = {}, set(), []
         self._properties = {"ro.serialno": app.id, "ro.product.model": model, "ro.build.version.sdk": str(api)}
         self._listeners, self._threads, self._connections = [], [], []
         self._plugged, self._app_lock = False, threading.RLock()
@@ -60,6 +60,10 @@ class FakeAndroid:
         thread.start()
         self._threads.append(thread)
 
+    @property
+    def tunnels(self):
+        return [port for connection in self._connections for port in connection.tunnels]
+
     def count(self, *words):
         return sum(command[: len(words)] == list(words) for command in self.commands)
 
@@ -68,12 +72,8 @@ class FakeAndroid:
         match words:
             case ["getprop", name]:
                 return self._properties[name]
-            case ["settings", "get", _, name]:
-                return self.settings.get(name, "null")
-            case ["settings", "put", "global", name, value]:
-                self.settings[name] = value
-            case ["settings", "delete", "global", name]:
-                del self.settings[name]
+            case ["settings", "get", "secure", "android_id"]:
+                return "9774d56d682e549c"
             case ["sha256sum", path]:
                 return f"{hashlib.sha256(self.files[path]).hexdigest()}  {path}"
             case ["rm", path]:

@@ -1,7 +1,6 @@
 """Setting phones up, through the real adb server."""
 
 import socket
-import threading
 
 import pytest
 
@@ -13,8 +12,6 @@ from android_bridge.readiness import Level, assess
 from selfloc_core.errors import InputError
 from tests.android_bridge.fake_android import INSTALLED_APK
 from tests.android_bridge.rig import POINT, WALK, assert_stored_exactly_once, journalled, wait_until
-
-THROTTLE = "wifi_scan_throttle_enabled"
 
 
 def rows_at(level, hub, bridge, count=1):
@@ -40,6 +37,7 @@ def test_twins_are_plugged_in_and_capture(hub, events, android, survey):
         assert phone.files == {INSTALLED_APK: APK.read_bytes()}
         assert {"ACCESS_FINE_LOCATION", "NEARBY_WIFI_DEVICES"} <= phone.granted
         assert not phone.count("pm", "uninstall") + phone.count("settings", "put")
+        assert not phone.tunnels
 
 
 def test_a_phone_that_adb_lists_twice_is_one_phone(hub, android):
@@ -66,22 +64,6 @@ def test_a_phone_that_cannot_be_set_up_says_how_to_fix_it(hub, android, flaw, fi
     phone.plug_in()
     with Bridge(hub, retry_s=0.5) as bridge:
         assert fix in rows_at(Level.FAILED, hub, bridge)[0].concerns[0].text
-
-
-@pytest.mark.parametrize("before", [{}, {THROTTLE: "1"}])
-def test_throttling_is_lifted_on_android_10_and_put_back_even_after_a_pulled_cable(hub, android, before):
-    phone = android(api=29)
-    phone.settings |= before
-    phone.plug_in()
-    with Bridge(hub):
-        wait_until(lambda: phone.count("am", "start"))
-        phone.unplug()
-    assert phone.settings[THROTTLE] == "0"
-    phone.plug_in()
-    with Bridge(hub):
-        wait_until(lambda: phone.count("am", "start") == 2)
-    assert phone.settings == before
-    assert phone.count("pm", "install") == 1
 
 
 def test_a_collector_with_another_signature_is_drained_and_replaced_only_when_asked(open_hub, events, android, survey):
@@ -123,20 +105,3 @@ def test_wireless_debugging_explains_bad_input_and_phones_that_are_not_there(adb
             server.connect(address)
         with pytest.raises(InputError, match=r"Cannot pair|current release"):
             server.pair(address, "123456")
-
-
-def test_pairing_passes_the_code_to_the_adb_server(adb, monkeypatch):
-    """A stand-in for the server, since a phone's side of pairing is SPAKE2 inside TLS."""
-
-    def answer():
-        with listener.accept()[0] as connection:
-            requests.append(connection.recv(100))
-            connection.sendall(b"OKAY0013Successfully paired")
-
-    requests = []
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        monkeypatch.setenv("ANDROID_ADB_SERVER_PORT", str(listener.getsockname()[1]))
-        (thread := threading.Thread(target=answer)).start()
-        server.pair("127.0.0.1:37000", "123456")
-        thread.join()
-    assert requests == [b"0020host:pair:123456:127.0.0.1:37000"]

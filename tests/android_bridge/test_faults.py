@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from android_bridge.adb.bridge import Bridge
-from android_bridge.events import CaptureEnded, CaptureProgress
+from android_bridge.events import CaptureEnded, CaptureProgress, HubProblem
 from android_bridge.hub import Hub
 from tests.android_bridge.rig import POINT, WALK, assert_stored_exactly_once, journalled, wait_until
 
@@ -56,6 +56,7 @@ def test_a_capture_is_completed_after(fault, target, silence_s, open_hub, events
     assert_stored_exactly_once(survey, phone.app.journal_path)
     assert survey.recordings()["scans"].tolist() == [SCANS]
     assert phone.count("am", "start") >= 2
+    assert phone.count("pm", "install") == 1
 
 
 def run_desktop(survey_path):
@@ -65,7 +66,7 @@ def run_desktop(survey_path):
         threading.Event().wait()
 
 
-def test_nothing_is_lost_when_the_desktop_is_killed(open_hub, android, survey):
+def test_nothing_is_lost_when_the_desktop_is_killed(open_hub, events, android, survey):
     (phone := android()).plug_in()
     desktop = multiprocessing.get_context("spawn").Process(target=run_desktop, args=[survey.path])
     desktop.start()
@@ -78,3 +79,4 @@ def test_nothing_is_lost_when_the_desktop_is_killed(open_hub, android, survey):
     with Bridge(hub := open_hub(token="another")):
         wait_until(lambda: hub.vitals() and not phone.app.screen["point"])
         assert_stored_exactly_once(survey, phone.app.journal_path)
+    assert not events.of(HubProblem)
