@@ -20,7 +20,7 @@ from selfloc_core.radio.storage import map_from_arrays, map_to_arrays
 from selfloc_core.tracking.learning import learn_from_unlabelled
 from selfloc_core.tracking.locator import Hints, Locator
 from selfloc_core.tracking.placing import Pieces
-from selfloc_core.tracking.weighing import Trial, choose_weights, hold_trials
+from selfloc_core.tracking.weighing import Trial, choose_weights, hold_trials, usual_weights
 from selfloc_core.training.dataset import Dataset
 from selfloc_core.training.progress import Run
 
@@ -47,17 +47,19 @@ class MapMethod(Method[SettingsT]):
     def __init__(self, site: Site, settings: SettingsT) -> None:
         super().__init__(site, settings)
         self._trials: list[Trial] = []
-        self._weights = Weights()
 
     def fit(self, data: Dataset, held_out: Dataset, run: Run) -> None:
         ground = Ground.under(self.site, data.spot_targets())
         self.phone_offsets = fit_phone_offsets(self.site, data, ground)
         data, held_out = (part.with_stream(self.levelled(part.stream)) for part in (data, held_out))
-        self.locator = self._learn_map(data, ground)
+        rows, is_rtt = data.labelled_rows, self.site.channels.is_rtt
+        spots = Spots.surveyed(data.stream, rows, data.targets[rows], is_rtt)
+        usual = usual_weights(spots.heard, is_rtt)
+        self.locator = self._learn_map(data, spots, ground, usual)
         self.hints = self.teach(data, held_out, run)
         if len(held_out):
             self._trials += hold_trials(self.locator, held_out, self.hints)
-            self.locator.weights = self._weights = choose_weights(self._trials)
+        self.locator.weights = choose_weights(self._trials, usual)
 
     def teach(self, data: Dataset, held_out: Dataset, run: Run) -> Hints | None:
         """A subclass may train a second opinion on the new map. It must not have seen `held_out`."""
@@ -79,11 +81,10 @@ class MapMethod(Method[SettingsT]):
         weights = Weights(*arrays["weights"].tolist())
         self.locator = Locator(self.site, map_from_arrays(arrays), weights, self.settings.window)
 
-    def _learn_map(self, data: Dataset, ground: Ground) -> Locator:
-        site, settings, rows = self.site, self.settings, data.labelled_rows
-        spots = Spots.surveyed(data.stream, rows, data.targets[rows], site.channels.is_rtt)
+    def _learn_map(self, data: Dataset, spots: Spots, ground: Ground, weights: Weights) -> Locator:
+        site, settings = self.site, self.settings
         radio_map = build_map(site, ground, spots, fit_laws(site, spots), residuals=settings.residuals)
-        locator = Locator(site, radio_map, self._weights, settings.window)
+        locator = Locator(site, radio_map, weights, settings.window)
         if not (settings.unlabelled and len(data.unlabelled_rows)):
             return locator
         pieces = Pieces.of(data.stream, data.unlabelled_rows, site.channels.is_rtt)

@@ -12,7 +12,7 @@ from selfloc_core.model.site import Anchor
 _PHONE_HEIGHT_M = 1.2
 _RISE_M = 1.0  # from phone to AP, where nobody has said
 _SLOPE = 1.12  # indoor paths are a little longer than straight ones
-_PRIOR_SD = np.array([1.0, 0.04, 3.0, 3.0])  # offset, slope, x and y
+_PRIOR_SD = np.array([0.7, 0.04, 3.0, 3.0])  # offset, slope, x and y
 _RANGE_SD_M = 0.7
 _LONG_DISCOUNT = 0.3  # a blocked path only adds range, so a range that is too long says less than one too short
 _SEARCH_MARGIN_M = 15.0

@@ -12,6 +12,7 @@ from selfloc_core.arrays import Floats
 
 _PRIOR_SPOTS = 4  # how many spots' worth of trust the shared kernel's scale gets in each channel
 _KERNEL_LOG_SD = 0.5
+_MOST_LOG_STEP = 1.5
 _OUTLIER_SDS = 2.0
 _MOST_TUNING_SPOTS = 100
 _MOST_TUNING_CHANNELS = 12
@@ -74,7 +75,9 @@ def tune_kernel(channels: Sequence[Residuals], prior: Kernel) -> Kernel:
 
     simplex = np.vstack([np.zeros(3), 0.4 * np.eye(3)])
     options = {"initial_simplex": simplex, "xatol": 0.15, "fatol": 0.3}
-    return kernel(minimize(cost, simplex[0], method="Nelder-Mead", options=options).x)  # type: ignore[call-overload]
+    bounds = [(-_MOST_LOG_STEP, _MOST_LOG_STEP)] * 3  # values that repeat exactly would drive the noise to nothing
+    found = minimize(cost, simplex[0], method="Nelder-Mead", bounds=bounds, options=options)  # type: ignore[call-overload]
+    return kernel(found.x)
 
 
 def predict(known: Residuals, kernel: Kernel, covariance: Floats, leeway: Floats) -> tuple[Floats, Floats]:

@@ -21,6 +21,7 @@ _MOST_TABLE_ENTRIES = 3_000_000
 _LEAST_SPACING_M = 0.5
 _REACH_IN_SPACINGS = 2
 _LEAST_REACH_M = 3.0
+_MOST_CLEARANCE_M, _CLEARANCE_SD_M = 0.6, 0.25
 _LEAST_LOG_PRIOR = -5.0
 _FLOOR_APART_M = 1e4
 
@@ -51,7 +52,10 @@ class Ground:
         for number, area in areas.items():
             xy_m = grid.cells(area).xy_m
             xy_m = xy_m if len(xy_m) else shapely.get_coordinates(shapely.point_on_surface(area))
-            away = np.zeros(len(xy_m)) if site.outlines[number] else spots[number].query(xy_m)[0] / spacing_m
+            if site.outlines[number]:
+                away = _crowding(area, xy_m, spots[number].data)
+            else:
+                away = np.asarray(spots[number].query(xy_m)[0]) / spacing_m
             parts.append((xy_m, np.full(len(xy_m), number), np.maximum(-(away**2) / 2, _LEAST_LOG_PRIOR)))
         xy_m, floors, log_prior = map(np.concatenate, zip(*parts, strict=True))
         return cls(xy_m.astype(np.float32), floors, log_prior.astype(np.float32), grid.pitch_m)
@@ -88,6 +92,14 @@ class Ground:
     @cached_property
     def _tree(self) -> KDTree:
         return KDTree(_apart(self.xy_m, self.floor))
+
+
+def _crowding(outline: shapely.Geometry, cells_m: Floats, surveyed_m: Floats) -> Floats:
+    """How much closer to a wall each cell is than people get, in deviations. The surveyor shows how close that is."""
+    walls = shapely.boundary(outline)
+    cell_m, spot_m = (shapely.distance(walls, shapely.points(xy_m)) for xy_m in (cells_m, surveyed_m))
+    clearance_m = min(_MOST_CLEARANCE_M, float(np.quantile(spot_m, 0.1)))
+    return np.maximum(clearance_m - cell_m, 0) / _CLEARANCE_SD_M
 
 
 def _typical_spacing_m(surveyed: Floats) -> float:

@@ -14,12 +14,13 @@ from selfloc_core.tracking.motion import Motion
 from selfloc_core.tracking.offset import OffsetBelief
 
 # A phone has left its spot when most of its ranges have changed by this much.
-_LEAVING_M, _LEAVING_ONCE_SETTLED_M, _LEAVING_UNTIMED_M = 0.2, 0.5, 1.5
+_LEAVING_M, _LEAVING_ONCE_SETTLED_M, _LEAVING_UNTIMED_M = 0.15, 0.5, 1.5
 _SETTLING_S = 0.5
 _SETTLED_PRIOR_POWER = 0.25  # the last spots before a halt were really this one, so they must not count in full
 _LONGEST_STRIDE_S = 0.6
 _FRESH_AFTER_S = 0.3  # spots closer together share most of their error, so each counts as a part of one
 _MOST_SURPRISE = 2.0
+_SURPRISE_NEWS = 0.25  # one odd scan of a walk does not lose the phone
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,7 @@ class Follower:
         self._scorer, self._weights, self._motion = scorer, weights, motion
         self._offset = self._offset_on_arrival = OffsetBelief.at_first(known_phone=known_phone)
         self._belief = self._belief_on_arrival = motion.start
+        self._surprise = 0.0
         self._at_spot: deque[Observation] = deque(maxlen=window)
         self._arrived_s = self._last_s = math.nan
         self._stride_s = math.inf  # from the previous spot to this one
@@ -72,12 +74,15 @@ class Follower:
         cells = self._believe(prior, np.logaddexp(if_plain, if_shifted))
         best = int(cells.argmax())
         surprise = min(plain.surprise(best), shifted.surprise(best)) + weights.levels * levels.surprise(best)
-        return Position(*summarize(scorer.map.ground, cells), elsewhere=surprise > _MOST_SURPRISE)
+        self._surprise += (surprise - self._surprise) * (1 if self._stride_s == math.inf else _SURPRISE_NEWS)
+        return Position(*summarize(scorer.map.ground, cells), elsewhere=self._surprise > _MOST_SURPRISE)
 
     def _believe(self, prior: Floats, log_likelihood: Floats) -> Floats:
         """Bayes's rule. Returns the belief summed over the gaits."""
         if self._stride_s < math.inf:
-            log_likelihood = log_likelihood * min(1.0, (self._stride_s + self._stood_s) / _FRESH_AFTER_S)
+            log_likelihood = (log_likelihood + self._scorer.map.ground.log_prior) * min(
+                1.0, (self._stride_s + self._stood_s) / _FRESH_AFTER_S
+            )
             if self._stood_s > _SETTLING_S:
                 log_likelihood += (_SETTLED_PRIOR_POWER - 1) * np.log(prior)
         cells = normalized(log_likelihood + np.log(prior))[0]

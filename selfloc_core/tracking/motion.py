@@ -14,7 +14,7 @@ _SPEEDS_M_PER_S = np.array([0.9, 1.25])  # strolling and striding
 _MOST_MOVE_CHANCE = 0.9  # per step; below 1, so that speeds vary
 _VEER_PER_S = 0.25  # to each neighbouring heading
 _TURN_PER_S = 0.08  # to any heading and speed
-_STOP_PER_S = 0.08
+_STOP_PER_S = 0.05
 _START_PER_S = 0.2
 _JUMP_PER_S = 1e-3  # lets the belief recover when it has followed the wrong trail
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 
-from selfloc_core.arrays import Floats
+from selfloc_core.arrays import Bools, Floats
 from selfloc_core.radio.likelihood import Weights
 from selfloc_core.radio.spots import Observation
 from selfloc_core.tracking.belief import normalized
@@ -14,6 +14,7 @@ from selfloc_core.tracking.locator import Hints, Locator
 from selfloc_core.training.dataset import Dataset
 
 _PRIOR_LOG_SD = 0.25
+_DISTINCT_RADIOS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +45,16 @@ def hold_trials(locator: Locator, held_out: Dataset, hints: Hints | None) -> lis
     return trials
 
 
-def choose_weights(trials: Sequence[Trial]) -> Weights:
+def usual_weights(heard: Floats, is_rtt: Bools) -> Weights:
+    """For (spots, channels) counts of scans. Where many channels are heard, many are the same radio over again."""
+    per_spot = (np.count_nonzero(heard[:, modality]) / len(heard) for modality in (is_rtt, ~is_rtt))
+    ranges, levels = (min(1, (_DISTINCT_RADIOS / max(count, 1)) ** 0.5) for count in per_spot)
+    few = Weights()
+    return Weights(few.ranges * ranges, few.levels * levels, few.hearing * levels, few.network)
+
+
+def choose_weights(trials: Sequence[Trial], usual: Weights) -> Weights:
     """The weights under which the true cells are likeliest, drawn toward the usual ones when trials are few."""
-    usual = np.array(Weights())
 
     def cost(steps: Floats) -> tuple[float, Floats]:
         weights = (np.exp(steps) * usual).astype(np.float32)

@@ -15,7 +15,7 @@ LEAST_PLACES = 3
 _FOLDS = 6
 _ENOUGH_PLACES = 150
 _MOST_ROWS_PER_FOLD = 500
-_COVERAGE = 0.9
+_COVERAGE = 0.92  # for 0.9 in use: held-out places share their day and their surveyor with the training data
 _PRIOR_PLACES = 8
 
 

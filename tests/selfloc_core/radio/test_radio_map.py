@@ -69,3 +69,11 @@ def test_each_phones_offsets_are_learned(long_ones_points):
     assert offsets["long"][0] - offsets["plain"][0] == pytest.approx(2, abs=0.6)
     assert offsets["long"][1] - offsets["plain"][1] == pytest.approx(-6, abs=2)
     assert errors_m(model, shifted(TEST, 2, -6).assign(device="long")).mean() < 0.4
+
+
+def test_aps_whose_values_never_change_do_no_harm():
+    def with_stuck_aps(table):
+        return table[["recording", "x", "y", *(f"{ap} rtt (m)" for ap in APS)]].assign(**{"stuck rssi (dBm)": -70.0})
+
+    survey = with_stuck_aps(stops(np.random.default_rng(0).uniform(0, (12, 8), (90, 2)), scans=1))
+    assert errors_m(trained(survey), with_stuck_aps(TEST)).mean() < 0.4

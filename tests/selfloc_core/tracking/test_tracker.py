@@ -82,7 +82,8 @@ def test_evidence_that_misleads_at_held_out_places_loses_weight():
     rng, cells = np.random.default_rng(0), np.arange(30)
     truths = rng.integers(30, size=100)
     evidence = [[-abs(cells - true), 0 * cells, 0 * cells, -abs(cells - rng.integers(30))] for true in truths]
-    chosen = choose_weights([Trial(np.array(e, float), np.zeros(30), t) for e, t in zip(evidence, truths, strict=True)])
+    trials = [Trial(np.array(kinds, float), np.zeros(30), true) for kinds, true in zip(evidence, truths, strict=True)]
+    chosen = choose_weights(trials, Weights())
     assert chosen.ranges > 2 * Weights().ranges
     assert chosen.network < Weights().network
     assert chosen.levels == pytest.approx(Weights().levels)
