@@ -47,7 +47,7 @@ class Commands(QObject):
             switch.setIconVisibleInMenu(False)  # or it would hide the tick
         for for_real_phones in (self.network, self.pair, self.connect_phone):
             for_real_phones.setEnabled(fleet.uses_adb)
-        fleet.reinstall_offered.connect(partial(ask_to_reinstall, parent, fleet))
+        fleet.reinstall_offered.connect(partial(ask_to_reinstall, parent, session.capturing))
 
         for signal in (*session.milestones, session.tracking.switched, fleet.changed):
             signal.connect(self._refresh)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from android_bridge.readiness import Readiness
 from survey_app.window.dialogs import ask_texts, ask_to_confirm, show_facts
 from survey_app.window.look.widgets import label, restyle
+from survey_app.window.session.capturing import Capturing
 from survey_app.window.session.fleet import Fleet
 
 _ADDRESS = "IP address and port"
@@ -36,9 +37,9 @@ def ask_to_open_network(parent: QWidget, fleet: Fleet) -> None:
     ask_texts(parent, "Network mode", explanation, {"This computer": addresses}, fleet.open_network)
 
 
-def ask_to_reinstall(parent: QWidget, fleet: Fleet, phone: Readiness) -> None:
+def ask_to_reinstall(parent: QWidget, capturing: Capturing, phone: Readiness) -> None:
     if phone.phone_id and phone.reinstall_question:
-        reinstall = partial(fleet.reinstall, phone.phone_id)
+        reinstall = partial(capturing.reinstall, phone.phone_id)
         ask_to_confirm(parent, "Reinstall the collector", phone.reinstall_question, "Reinstall", reinstall)
 
 

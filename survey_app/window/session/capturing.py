@@ -11,6 +11,7 @@ from selfloc_core.survey import edits
 from selfloc_core.survey.recording import Target
 from selfloc_core.survey.survey import Survey
 from survey_app.window.session.document import Document
+from survey_app.window.session.fleet import Fleet
 from survey_app.window.session.link import Link
 from survey_app.window.session.notices import Notices
 
@@ -21,7 +22,7 @@ class Capturing(QObject):
     changed = Signal()  # a capture began or ended
     progressed = Signal()
 
-    def __init__(self, document: Document, link: Link, notices: Notices) -> None:
+    def __init__(self, document: Document, link: Link, fleet: Fleet, notices: Notices) -> None:
         super().__init__()
         self.role = Role.TRAIN  # the user's choices for the next capture
         self.scans = DEFAULT_SCANS
@@ -31,7 +32,7 @@ class Capturing(QObject):
         self.last_target: Target | None = None  # of the latest capture that brought scans
         self._last_recordings: list[tuple[str, int]] = []  # there: a phone's own id, and a recording's
         self._redoing = False
-        self._document, self._link, self._notices = document, link, notices
+        self._document, self._link, self._fleet, self._notices = document, link, fleet, notices
         link.capture_progressed.connect(self._note_progress)
         link.capture_ended.connect(self._conclude)
         link.late_scans.connect(self._reread)
@@ -51,9 +52,22 @@ class Capturing(QObject):
     def cancel(self) -> None:
         self._link.worker.run(self._link.hub.cancel_capture)
 
+    def reinstall(self, phone_id: str) -> None:
+        """Never overlaps a capture: a new collector numbers its scans afresh, so they would be dropped as repeats."""
+        if self.target:
+            self._notices.problem.emit(
+                f"Nothing was reinstalled, since {self.target.point} is being captured: "
+                "choose it from the phone's menu afterwards."
+            )
+        else:
+            self._fleet.reinstall(phone_id)
+
     def _begin(self, target: Target, only: list[str] | None) -> None:
         if self.target:
             self._notices.news.emit(f"Still capturing {self.target.point}: wait a moment, or cancel with Esc.")
+            return
+        if self._fleet.reinstalling:
+            self._notices.news.emit("A phone's collector is being reinstalled: capture when it is ready.")
             return
         self.progress, self._redoing = {}, only is not None
         self._aim(target)

@@ -33,6 +33,10 @@ class Fleet(QObject):
         self._timer.start()
         link.phones_changed.connect(self._look)
 
+    @property
+    def reinstalling(self) -> bool:
+        return self._bridge is not None and any(attachment.reinstalling for attachment in self._bridge.attachments())
+
     def flash(self, phone_id: str) -> None:
         self._link.worker.run(partial(self._link.hub.flash, phone_id))
 

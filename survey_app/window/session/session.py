@@ -33,7 +33,7 @@ class Session:
             self.document = parts.enter_context(closing(Document(path, suggested, notices)))
             self.link = parts.enter_context(closing(Link(path, phones, notices)))
             self.fleet = parts.enter_context(closing(Fleet(self.link, notices, use_adb=use_adb)))
-            self.capturing = Capturing(self.document, self.link, notices)
+            self.capturing = Capturing(self.document, self.link, self.fleet, notices)
             self.leading = Leading(self.document, self.link, self.capturing)
             self.training = parts.enter_context(closing(Training(self.document, notices)))
             self.results = parts.enter_context(closing(Results(self.document, notices)))

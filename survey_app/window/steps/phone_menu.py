@@ -19,7 +19,8 @@ class PhoneMenu(QMenu):
         window = parent.window()
         self._offer("Show all checks…", "format-list-checks", partial(show_checks, window, phone))
         if phone.reinstall_question:
-            self._offer("Reinstall the collector…", "download", partial(ask_to_reinstall, window, session.fleet, phone))
+            ask = partial(ask_to_reinstall, window, session.capturing, phone)
+            self._offer("Reinstall the collector…", "download", ask)
         if not (phone.connected and phone.phone_id):
             return
         self._offer("Flash its screen", "flash", partial(session.fleet.flash, phone.phone_id))

@@ -77,17 +77,43 @@ def test_a_phone_is_plugged_in_fixed_and_then_leads_without_its_cable(surveyor, 
     assert distances_m[phone.app.screen["points"][0]] == min(distances_m.values())
 
 
-def test_a_reinstall_waits_for_a_yes(surveyor, android, demo):
-    surveyor.open(demo)
-    phone = android()
+def plug_in_with_another_build(phone):
     phone.files[INSTALLED_APK], phone.same_signature = b"someone else's build", False
     phone.plug_in()
+    return phone
+
+
+def test_a_reinstall_waits_for_a_yes(surveyor, android, demo):
+    surveyor.open(demo)
+    phone = plug_in_with_another_build(android())
     assert "signed with another key" in dialog_texts(surveyor)[0]
     surveyor.answer("Cancel")
     wait_for_rows(surveyor, "ready")
     assert not phone.count("pm", "uninstall")
     surveyor.choose_for_phone(0, "Reinstall the collector…")
     surveyor.answer("Ok")
+    surveyor.wait(lambda: phone.files.get(INSTALLED_APK) == APK.read_bytes())
+
+
+def test_a_reinstall_and_a_capture_never_overlap(surveyor, android, demo):
+    surveyor.open(demo)
+    phone = plug_in_with_another_build(android())
+    surveyor.dialog()
+    wait_for_rows(surveyor, "ready")
+    capturing = surveyor.session.capturing
+    capturing.scans = 1000
+    capturing.start(surveyor.points[FREE])  # as a lead phone's button does, which no dialog holds up
+    surveyor.answer("Ok")
+    assert not surveyor.session.fleet.reinstalling
+    assert "Nothing was reinstalled" in surveyor.notice
+    surveyor.press(surveyor.workspace.commands.cancel_capture)
+    surveyor.wait(lambda: capturing.target is None)
+    assert not phone.count("pm", "uninstall")
+
+    capturing.reinstall(surveyor.session.fleet.rows[0].phone_id)
+    capturing.start(surveyor.points[FREE])
+    assert capturing.target is None
+    assert "being reinstalled" in surveyor.notice
     surveyor.wait(lambda: phone.files.get(INSTALLED_APK) == APK.read_bytes())
 
 
