@@ -13,6 +13,7 @@ from selfloc_core.survey import edits
 from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.recording import add_scans
 from selfloc_core.survey.survey import Survey
+from selfloc_core.tables.cautions import points_off_the_area, repeated_recordings
 from selfloc_core.tables.reading import read_table
 from selfloc_core.tables.scan_table import Table, to_table
 from selfloc_core.tables.summary import summarize
@@ -31,23 +32,28 @@ class Incoming:
     summary: list[str]
 
 
+@dataclass(frozen=True)
+class Imported:
+    undo: edits.Edit
+    cautions: list[str]
+
+
 def read_incoming(path: Path, *, role: Role | None = None, cell_m: float | None = None) -> Incoming:
-    """`role` replaces the table's own roles, and `cell_m` is the length of one unit of its x and y."""
+    """`role` replaces the table's own roles, and `cell_m` scales only a table whose X and Y count cells."""
     table = read_table(path)
     scans = _in_metres(table, path, cell_m).where(~table.blank)
     if role is not None:
         scans = scans.assign(role=role.value)
-    return Incoming(scans, summarize(table, scans))
+    unscaled = cell_m is not None and not table.header.layout.counts_cells
+    return Incoming(scans, summarize(table, scans) + (["Cell size not used: x and y are metres"] if unscaled else []))
 
 
 def import_scans(
     survey: Survey, tables: Sequence[Incoming], *, floor: str | None = None, area: shapely.Geometry | None = None
-) -> edits.Edit:
-    """Adds everything or nothing, and returns the edit that undoes it.
-
-    `floor` takes the area, and the rows that name no floor.
-    """
+) -> Imported:
+    """Adds everything or nothing. `floor` takes the area, and the rows that name no floor."""
     with survey.database.transaction():
+        repeats = repeated_recordings(survey, [table.scans for table in tables])
         named = {name for table in tables for name in table.scans.rows["floor"].unique()} - {""}
         fallback = floor if floor is not None else "" if named else survey.default_floor()
         recording_ids = []
@@ -59,7 +65,7 @@ def import_scans(
             # With no floor named, one outline serves every floor that the tables are on.
             area_floors = [floor] if floor is not None else sorted(named) or [fallback]
             undo += [edits.set_area(name, area).apply(survey) for name in area_floors]
-    return edits.together("import", *undo)
+        return Imported(edits.together("import", *undo), repeats + points_off_the_area(survey))
 
 
 def export_scans(survey: Survey, path: Path) -> int:
@@ -73,10 +79,10 @@ def export_scans(survey: Survey, path: Path) -> int:
 
 
 def _in_metres(table: Table, path: Path, cell_m: float | None) -> Scans:
-    if cell_m is None:
-        if table.header.layout.counts_cells:
-            raise CellSizeNeeded(f"X and Y in {path} count grid cells: give their size in metres, as in --cell 0.6.")
+    if not table.header.layout.counts_cells:
         return table.scans
+    if cell_m is None:
+        raise CellSizeNeeded(f"X and Y in {path} count grid cells: give their size in metres, as in --cell 0.6.")
     if not 0 < cell_m < math.inf:
         raise InputError(f"A cell cannot measure {cell_m} m: give a positive number of metres.")
     return table.scans.assign(x=table.scans.rows["x"] * cell_m, y=table.scans.rows["y"] * cell_m)

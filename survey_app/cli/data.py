@@ -17,7 +17,7 @@ def import_(
     area: Annotated[Path | None, Option(metavar="FILE", help="The walkable area, as GeoJSON in metres.")] = None,
     floor: FloorName = None,
     role: Annotated[Literal["train", "test"] | None, Option(help="Replaces the tables' own roles.")] = None,
-    cell: Annotated[float | None, Option(metavar="METRES", help="The cell size, if x and y count cells.")] = None,
+    cell: Annotated[float | None, Option(metavar="METRES", help="For tables whose X and Y count cells.")] = None,
 ) -> None:
     """Add scan tables to a survey, creating it if it is missing."""
     from floorplans.area import read_area
@@ -34,9 +34,11 @@ def import_(
         report(Progress("Reading", len(tables), len(tables)))
         report(Progress("Storing", 0, 1))
         with open_or_create(survey_path) as survey:
-            import_scans(survey, incoming, floor=floor, area=outline)
+            imported = import_scans(survey, incoming, floor=floor, area=outline)
     for path, table in zip(tables, incoming, strict=True):
         print(f"{path}:", "\n  ".join(table.summary))
+    for caution in imported.cautions:
+        print(caution)
 
 
 def plan(

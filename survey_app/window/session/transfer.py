@@ -6,6 +6,7 @@ from pathlib import Path
 from selfloc_core.errors import InputError
 from selfloc_core.model.file import write_model
 from selfloc_core.scans.batch import Role
+from selfloc_core.survey.edits import Edit
 from selfloc_core.survey.survey import Survey
 from selfloc_core.tables.transfer import CellSizeNeeded, Incoming, export_scans, import_scans, read_incoming
 from survey_app.window.session.document import Document
@@ -25,7 +26,7 @@ class Transfer:
         floor = self._document.map.floor.name
 
         def read(cell_m: float | None = None) -> None:
-            self.worker.run(lambda: [_read(path, role, cell_m) for path in paths], store, ask_or_explain)
+            self.worker.run(lambda: [read_incoming(p, role=role, cell_m=cell_m) for p in paths], store, ask_or_explain)
 
         def ask_or_explain(error: BaseException) -> None:
             if isinstance(error, CellSizeNeeded):
@@ -35,10 +36,13 @@ class Transfer:
 
         def store(tables: list[Incoming]) -> None:
             lines = [f"Imported {p.name}: {'. '.join(t.summary)}." for p, t in zip(paths, tables, strict=True)]
-            self._document.record(
-                lambda survey: import_scans(survey, tables, floor=floor),
-                then=lambda: self._notices.news.emit("\n".join(lines)),
-            )
+
+            def add(survey: Survey) -> Edit:
+                imported = import_scans(survey, tables, floor=floor)
+                lines.extend(f"{caution}." for caution in imported.cautions)
+                return imported.undo
+
+            self._document.record(add, then=lambda: self._notices.news.emit("\n".join(lines)))
 
         read()
 
@@ -68,13 +72,3 @@ class Transfer:
                 return f"Exported {write(survey)} to {path.name}."
 
         self.worker.run(work, self._notices.news.emit)
-
-
-def _read(path: Path, role: Role | None, cell_m: float | None) -> Incoming:
-    """The cell size scales only the tables that need one, and never a table in metres chosen along with them."""
-    try:
-        return read_incoming(path, role=role)
-    except CellSizeNeeded:
-        if cell_m is None:
-            raise
-        return read_incoming(path, role=role, cell_m=cell_m)

@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -74,10 +75,27 @@ def test_two_tables_that_number_recordings_alike_stay_apart(survey):
 
 def test_rows_with_no_floor_go_to_the_only_floor_and_an_import_can_be_undone(survey):
     import_scans(survey, [incoming(stops(GRID[:1]))], floor="Level 2")
-    undo = import_scans(survey, [incoming(stops(GRID[1:2]))], area=HALL)
+    undo = import_scans(survey, [incoming(stops(GRID[1:2]))], area=HALL).undo
     assert [(floor.name, floor.area) for floor in survey.floors()] == [("Level 2", HALL)]
     undo.apply(survey)
     assert (len(survey.recordings()), survey.floors()[0].area) == (1, None)
+
+
+def test_an_import_cautions_against_repeats_and_an_area_that_misses_the_points(survey):
+    table = stops(GRID[:3], scans=4)
+    assert import_scans(survey, [incoming(table)], area=HALL).cautions == []
+    [repeats] = import_scans(survey, [incoming(table)]).cautions
+    assert repeats.endswith("twice: 12")
+    [astray] = import_scans(survey, [incoming(stops(GRID[3:5]))], area=shapely.box(100, 100, 110, 110)).cautions
+    assert astray.startswith("Points outside")
+    assert astray.endswith(": 5")
+
+
+def test_a_cell_size_never_scales_a_table_in_metres(tmp_path):
+    (tmp_path / "metres.csv").write_text("x,y,a rtt (m)\n10,20,3\n")
+    read = read_incoming(tmp_path / "metres.csv", cell_m=0.6)
+    assert read.scans.xy_m.tolist() == [[10, 20]]
+    assert "Cell size not used" in read.summary[-1]
 
 
 def test_a_role_given_on_import_replaces_the_tables(tmp_path):
