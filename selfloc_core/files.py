@@ -8,6 +8,7 @@ from pathlib import Path
 from selfloc_core.errors import InputError
 
 _SQLITE_MAGIC = b"SQLite format 3\0"
+_WRITE_BITS = 0o222
 
 
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
@@ -22,6 +23,15 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
                 raise InputError(f"Writing {path} would destroy the survey of that name: choose another.")
         if any(source.exists() and path.samefile(source) for source in inputs):
             raise InputError(f"Writing {path} would destroy this command's own input: choose another name.")
+    check_writable(path)
+
+
+def check_writable(path: Path) -> None:
+    """A rename would replace a write-protected file, and SQLite would object only once the work is done."""
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"Cannot write {path}: its folder is read-only, so work in another.")
+    if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & _WRITE_BITS):
+        raise InputError(f"Cannot write {path}: it is read-only, so allow writing or use another file.")
 
 
 @contextmanager

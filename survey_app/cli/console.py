@@ -44,7 +44,7 @@ def progress_bars() -> Iterator[Report]:
         def report(progress: Progress) -> None:
             if progress.phase not in tasks:
                 for task in shown.tasks:  # earlier phases are over, though they may have stopped early
-                    shown.update(task.id, total=task.completed)
+                    shown.update(task.id, completed=task.completed or 1, total=task.completed or 1)
                 tasks[progress.phase] = shown.add_task(progress.phase, note="")
             shown.update(tasks[progress.phase], completed=progress.done, total=progress.total, note=_note(progress))
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from selfloc_core.errors import InputError
 from selfloc_core.evaluation.grouping import Grouping
 from selfloc_core.experiments.catalogue import STUDIES, Preset
-from selfloc_core.files import check_output
+from selfloc_core.files import check_output, check_writable
 from selfloc_core.methods.registry import DEFAULT_METHOD, METHODS, Signals
 from selfloc_core.training.progress import Progress
 from survey_app.cli.arguments import Assignments, SettingsFile, SurveyPath
@@ -41,9 +41,11 @@ def train(
 
     options = TrainingOptions(method, seed, signals, read_settings(settings, assignments or ()))
     with Survey(survey_path) as survey:
+        check_writable(survey_path)
         if out:
-            check_output(out)
+            _check_model_output(out, inputs=[settings] if settings else [])
         with progress_bars() as report:
+            report(Progress("Preparing", 0, 1))
             model = train(Material.of(survey), options, report)
         model_file = model_to_bytes(model)
         if out:
@@ -82,7 +84,7 @@ def evaluate(
     by: Annotated[list[Grouping] | None, Option(help="Add a table with a row for each of these.")] = None,
 ) -> None:
     """Measure a model's error on the survey's test points."""
-    from selfloc_core.evaluation.evaluate import evaluate
+    from selfloc_core.evaluation.evaluate import Basis, evaluate
     from selfloc_core.model.file import model_from_bytes, read_model
     from selfloc_core.survey.survey import Survey
 
@@ -94,6 +96,8 @@ def evaluate(
         else:
             raise InputError(f"{survey_path} has no model yet: run `selfloc train` first.")
         evaluation, simulated = evaluate(model, survey, report), survey.simulated
+    if model_path and evaluation.basis != Basis.TEST:
+        print(f"{survey_path} has no test points for this model, so the figures are from the model's own training.")
     _show(evaluation, simulated=simulated or model.provenance.simulated)
     for grouping in by or ():
         print()
@@ -110,7 +114,7 @@ def update(
     from selfloc_core.tables.reading import read_table
     from selfloc_core.training.upkeep import update_model
 
-    check_output(out, inputs=(model_path, table))
+    _check_model_output(out, inputs=[model_path, table])
     with progress_bars() as report:
         result = update_model(read_model(model_path), read_table(table).scans, report)
     for what, aps in vars(result.changes).items():
@@ -142,6 +146,14 @@ def experiment(
         summary = run_experiment(survey, wanted, report)
     show_table(summary)
     print(f"Wrote {out / name}.csv and {out / name}.png.")
+
+
+def _check_model_output(out: Path, inputs: list[Path]) -> None:
+    from selfloc_core.tables.writing import SUFFIXES
+
+    check_output(out, inputs)
+    if out.name.lower().endswith(SUFFIXES):
+        raise InputError(f"{out} is the name of a table, not of a model: end it in .model.")
 
 
 def _show(evaluation: "Evaluation", *, simulated: bool) -> None:

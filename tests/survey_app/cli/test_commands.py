@@ -47,6 +47,14 @@ def test_import_train_evaluate_predict_and_export(selfloc):
     assert pd.read_parquet("all.parquet")["role"].value_counts().to_dict() == {"train": 192, "test": 120}
 
 
+def test_evaluate_says_when_the_survey_had_no_part_in_the_figures(selfloc):
+    selfloc("train site.survey --method knn --out site.model")
+    selfloc("import other.survey test.csv")
+    assert "other.survey has no test points" in selfloc("evaluate other.survey site.model")[1]
+    selfloc("import other.survey test.csv --role test")
+    assert "no test points" not in selfloc("evaluate other.survey site.model")[1]
+
+
 def test_update_names_the_ap_that_appeared(selfloc):
     selfloc("train site.survey --method radio-map --out old.model")
     unlabelled(stops(BETWEEN, aps=APS | {"lobby": (9, 9)})).to_csv("later.csv")
@@ -77,6 +85,8 @@ def test_a_plan_reports_its_size_where_that_is_known(selfloc):
         ("train site.survey --method magic", "no method 'magic'"),
         ("train site.survey --method knn --out site.survey", "would destroy the survey"),
         ("train site.survey --method knn --out nowhere/site.model", "does not exist"),
+        ("train site.survey --method knn --out train.csv", "name of a table"),
+        ("update missing.model test.csv --out train.csv", "name of a table"),
         ("evaluate site.survey", "no model yet"),
         ("predict train.csv test.csv --out fixes.csv", "not a whole SelfLoc model"),
         ("predict missing.model test.csv --out fixes.csv", "missing.model: no such file"),
@@ -95,6 +105,17 @@ def test_bad_input_gets_one_sentence_and_changes_nothing(selfloc, line, cause):
     assert status == 1
     assert cause in complaint
     assert complaint.count("\n") == 1
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("protected", "line"),
+    [("train.csv", "export site.survey train.csv"), ("site.survey", "train site.survey --method knn --out a.model")],
+)
+def test_a_read_only_file_is_refused_before_any_work(selfloc, protected, line):
+    Path(protected).chmod(0o444)
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert f"{protected}: it is read-only" in selfloc(line)[2]
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
