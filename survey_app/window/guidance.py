@@ -44,5 +44,6 @@ def advise(session: Session) -> Advice:
     if floor_map.tally.training_scans:
         return Advice(Step.TRAIN, f"{'Click more cells, or press' if can_capture else 'Press'} Train to make a model.")
     if states:
-        return Advice(Step.CAPTURE, "No phone is connected: plug one in, or import scan tables.")
+        remedy = "plug one in, or import" if session.fleet.uses_adb else "import"
+        return Advice(Step.CAPTURE, f"No phone is connected: {remedy} scan tables.")
     return Advice(Step.PLAN, "Open a floor plan, or import scan tables.")

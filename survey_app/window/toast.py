@@ -12,7 +12,7 @@ _WIDEST_TEXT_PX = 620
 
 
 class Toast(QFrame):
-    """News goes away by itself. A problem stays until it is dismissed or another notice takes its place."""
+    """News goes away by itself. A problem stays until it is dismissed, withdrawn or replaced by another."""
 
     def __init__(self, notices: Notices) -> None:
         super().__init__()
@@ -28,6 +28,7 @@ class Toast(QFrame):
         self._timer.timeout.connect(self.hide)
         notices.news.connect(self._show_news)
         notices.problem.connect(self._show_problem)
+        notices.withdrawn.connect(self._withdraw)
         self.hide()
 
     def _show_news(self, sentence: str) -> None:
@@ -37,6 +38,10 @@ class Toast(QFrame):
     def _show_problem(self, sentence: str) -> None:
         self._show(sentence, problem=True)
         self._timer.stop()
+
+    def _withdraw(self, sentence: str) -> None:
+        if self.text.text() == sentence:
+            self.hide()
 
     def _show(self, sentence: str, *, problem: bool) -> None:
         restyle(self, "problem", problem)

@@ -8,6 +8,7 @@ class Notices(QObject):
 
     news = Signal(str)
     problem = Signal(str)
+    withdrawn = Signal(str)  # a problem that may no longer be true
 
     def explain(self, error: BaseException) -> None:
         """Raises the error again if it is a fault of the program's, so that its traceback is not lost."""

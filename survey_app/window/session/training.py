@@ -20,6 +20,7 @@ class Training(QObject):
         self.progress: list[Progress] = []  # of the latest run, unless it was cut short
         self._document, self._notices = document, notices
         self._job: TrainingJob | None = None
+        self._last_failure = ""
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._poll)
 
@@ -29,6 +30,7 @@ class Training(QObject):
 
     def start(self, options: TrainingOptions) -> None:
         self.close()
+        self._notices.withdrawn.emit(self._last_failure)
         self._job = TrainingJob(self._document.path, options)
         self.progress = []
         self._timer.start()
@@ -56,6 +58,7 @@ class Training(QObject):
                     self._store(model_file)
                 case Failed(message):
                     self.cancel()
+                    self._last_failure = message
                     self._notices.problem.emit(message)
         if events:
             self.changed.emit()

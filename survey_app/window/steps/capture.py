@@ -14,6 +14,7 @@ _NO_PHONES = (
     "No phones. Plug in an Android phone with USB debugging switched on, import scan tables, "
     "or run “selfloc demo” to capture with virtual ones."
 )
+_NO_ADB = "A demo or replay window leaves real phones alone. To use them, close it and run “selfloc”."
 
 
 class CaptureCard(Card):
@@ -47,8 +48,9 @@ class CaptureCard(Card):
     def _refresh(self) -> None:
         self.phones.refresh()
         self._choices.setVisible(bool(self._fleet.rows))
-        no_phones = "Waiting for the phones…" if self._link.expects_phones else _NO_PHONES
-        self.note.setText(self._fleet.adb_problem or no_phones)
+        no_phones = _NO_PHONES if self._fleet.uses_adb else _NO_ADB
+        waiting = "Waiting for the phones…" if self._link.expects_phones else no_phones
+        self.note.setText(self._fleet.adb_problem or waiting)
         self.note.setVisible(not self._fleet.rows or self._fleet.adb_problem is not None)
         self._import.setVisible(self._capturing.target is None)
         self.cancel.setVisible(self._capturing.target is not None)

@@ -53,7 +53,7 @@ class TrainCard(Card):
 
 def _describe(progress: Sequence[Progress]) -> str:
     if not progress:
-        return "Starting…"
+        return "Preparing the scans and the method…"
     latest = progress[-1]
     parts = [latest.phase]
     if latest.loss is not None:

@@ -68,7 +68,7 @@ def test_a_points_menu_edits_it_and_the_keyboard_undoes_that(surveyor, demo, ent
 
 def test_without_phones_the_window_says_why_and_a_click_does_no_harm(surveyor, demo):
     surveyor.open(demo)
-    assert "selfloc demo" in surveyor.cards.capture.note.text()
+    assert "leaves real phones alone" in surveyor.cards.capture.note.text()
     surveyor.click_map(surveyor.points[FREE].xy_m)
     surveyor.wait_for_notice("No phone is connected")
     assert not surveyor.drawn(State.CAPTURING)

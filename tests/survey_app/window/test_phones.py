@@ -47,6 +47,7 @@ def test_phones_take_turns_when_asked_to(in_demo, demo):
 
 def test_a_phone_is_plugged_in_fixed_and_then_leads_without_its_cable(surveyor, android, demo):
     surveyor.open(demo)
+    assert "Plug in an Android phone" in surveyor.cards.capture.note.text()
     (phone := android(radio={"faults": ["location"]}, model="<b>Pixel")).plug_in()
     [row] = wait_for_rows(surveyor, "fix")
     assert (row.name.text(), row.fix.text()) == ("<b>Pixel", "Switch on Location in the phone's settings.")

@@ -29,14 +29,17 @@ def test_training_that_is_cut_short_leaves_no_process_and_no_model(surveyor, dem
         assert survey.latest_model_file() is None
 
 
-def test_training_that_cannot_work_says_why(surveyor, demo):
+def test_training_that_cannot_work_says_why_until_the_next_try(surveyor, demo):
     surveyor.open(demo)
     card = surveyor.cards.train
     card.method.setCurrentText("ranging")
     card.signals.setCurrentText("RSSI only")
     surveyor.click(card.train)
-    surveyor.wait_for_notice("ranging needs RTT")
-    assert card.train.isVisible()
+    surveyor.wait(lambda: surveyor.notice)
+    assert "ranging needs RTT" in surveyor.notice
+    card.signals.setCurrentText("RTT only")
+    surveyor.click(card.train)
+    assert not surveyor.notice
 
 
 def test_the_error_says_what_it_rests_on_and_follows_the_test_points(in_demo, demo):
