@@ -32,7 +32,11 @@ def doubtful_labels(model: Model) -> pd.DataFrame:
     """
     held_out, floors = model.held_out, np.array(model.site.floors)
     fixes = pd.DataFrame(np.hstack([held_out.true_xy_m, held_out.xy_m]), columns=["x", "y", "seems_x", "seems_y"])
-    points = fixes.assign(off_m=held_out.errors_m, radius_m=model.calibrated_m(held_out.radius_m)).groupby(held_out.place).median()
+    points = (
+        fixes.assign(off_m=held_out.errors_m, radius_m=model.calibrated_m(held_out.radius_m))
+        .groupby(held_out.place)
+        .median()
+    )
     for column, numbers in (("floor", held_out.true_floor), ("seems_floor", held_out.floor)):
         points[column] = floors[pd.Series(numbers).groupby(held_out.place).quantile(0.5, "nearest")]
     # Wrong labels inflate the calibrated radius, so the yardstick is the typical point instead.
