@@ -15,11 +15,17 @@ PUBLIC_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
 @pytest.fixture(scope="session")
-def feng():
-    """The folder of Feng, Nguyen and Luo's public RTT data set, which is not part of this repository."""
-    if not (PUBLIC_DATA / "feng").is_dir():
-        pytest.skip("the Feng data set is not in ../shared/data/feng")
-    return PUBLIC_DATA / "feng"
+def public_data():
+    """The folder of public surveys and plans, which are not part of this repository."""
+    if not PUBLIC_DATA.is_dir():
+        pytest.skip("the public data sets are not in ../shared/data")
+    return PUBLIC_DATA
+
+
+@pytest.fixture(scope="session")
+def feng(public_data):
+    """Feng, Nguyen and Luo's RTT data set."""
+    return public_data / "feng"
 
 
 @pytest.fixture

@@ -8,8 +8,9 @@ import shapely
 from floorplans.plan import Plan
 from selfloc_core.planning.points import Point, Points, merge, recorded_points
 from selfloc_core.scans.batch import Role
+from selfloc_core.survey.floors import Floor
 from selfloc_core.survey.recording import Target
-from selfloc_core.survey.survey import Floor, Survey
+from selfloc_core.survey.survey import Survey
 
 _LEAST_MARGIN_M = 1.5
 _EMPTY_FLOOR = shapely.box(0, 0, 20, 10)

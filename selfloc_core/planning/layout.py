@@ -6,19 +6,20 @@ from floorplans.grid import Grid
 from floorplans.plan import Plan
 from selfloc_core.errors import InputError
 from selfloc_core.planning.floor_map import ground
-from selfloc_core.survey import edits
-from selfloc_core.survey.survey import Floor
+from selfloc_core.survey import floor_edits
+from selfloc_core.survey.change import Edit, together
+from selfloc_core.survey.floors import Floor
 
 DEFAULT_PITCH_M = 2.0
 MOST_CELLS = 50_000
 
 
-def lay_plan(floor: Floor, plan: Plan, width_m: float, pitch_m: float) -> edits.Edit:
+def lay_plan(floor: Floor, plan: Plan, width_m: float, pitch_m: float) -> Edit:
     scaled = plan.with_width(width_m)
-    return edits.together("set the plan", edits.set_plan(floor.name, scaled), lay_grid(floor, scaled, pitch_m))
+    return together("set the plan", floor_edits.set_plan(floor.name, scaled), lay_grid(floor, scaled, pitch_m))
 
 
-def lay_grid(floor: Floor, plan: Plan | None, pitch_m: float) -> edits.Edit:
+def lay_grid(floor: Floor, plan: Plan | None, pitch_m: float) -> Edit:
     """A floor's grid keeps its origin, so that halving the pitch keeps the captured points on cells."""
     area = ground(floor, plan)
     if area is None:
@@ -29,4 +30,4 @@ def lay_grid(floor: Floor, plan: Plan | None, pitch_m: float) -> edits.Edit:
         raise InputError(f"No cell of a {pitch_m:g} m grid fits this floor: check the width, or choose a finer grid.")
     if count > MOST_CELLS:
         raise InputError(f"A {pitch_m:g} m grid would have {count:,} cells, and {MOST_CELLS:,} is the most: widen it.")
-    return edits.set_grid(floor.name, grid)
+    return floor_edits.set_grid(floor.name, grid)

@@ -5,7 +5,7 @@ from pathlib import Path
 from selfloc_core.errors import InputError
 from selfloc_core.planning.points import recorded_points
 from selfloc_core.scans.batch import Role
-from selfloc_core.survey import edits
+from selfloc_core.survey import floor_edits
 from selfloc_core.survey.recording import Target
 from selfloc_core.survey.survey import Survey
 
@@ -27,6 +27,6 @@ def create_rehearsal(source: Survey, path: Path) -> None:
     """Copies the plans and areas. The grids stay behind, since only `recorded_targets` can be captured."""
     with Survey.create(path, simulated=source.simulated) as rehearsal, rehearsal.database.transaction():
         for floor in source.floors():
-            edits.set_area(floor.name, floor.area).apply(rehearsal)
+            floor_edits.set_area(floor.name, floor.area).apply(rehearsal)
             if plan := source.plan(floor.name):
-                edits.set_plan(floor.name, plan).apply(rehearsal)
+                floor_edits.set_plan(floor.name, plan).apply(rehearsal)

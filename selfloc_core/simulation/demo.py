@@ -17,7 +17,7 @@ from selfloc_core.simulation.drawing import draw_plan
 from selfloc_core.simulation.office import OFFICE
 from selfloc_core.simulation.sampling import SCAN_PERIOD_S, stroll
 from selfloc_core.simulation.scanner import HANDSETS, Scanner
-from selfloc_core.survey import edits
+from selfloc_core.survey import floor_edits
 from selfloc_core.survey.recording import Target, append_scans, begin_capture
 from selfloc_core.survey.survey import Survey
 
@@ -39,9 +39,9 @@ def create_demo_survey(path: Path) -> None:
     if path.exists():
         raise InputError(f"{path} already exists: choose another name for the demo survey.")
     with replacing(path) as scratch, Survey.create(scratch, simulated=True) as survey, survey.database.transaction():
-        edits.set_plan(_FLOOR, draw_plan(OFFICE, "Simulated site")).apply(survey)
-        edits.set_area(_FLOOR, OFFICE.area).apply(survey)
-        edits.set_grid(_FLOOR, OFFICE.grid).apply(survey)
+        floor_edits.set_plan(_FLOOR, draw_plan(OFFICE, "Simulated site")).apply(survey)
+        floor_edits.set_area(_FLOOR, OFFICE.area).apply(survey)
+        floor_edits.set_grid(_FLOOR, OFFICE.grid).apply(survey)
         _capture_all(survey, np.random.default_rng(0))
 
 

@@ -1,4 +1,4 @@
-from selfloc_core.survey.edits import Edit
+from selfloc_core.survey.change import Edit
 from selfloc_core.survey.survey import Survey
 
 

@@ -8,9 +8,11 @@ CREATE TABLE floors (
     name        TEXT NOT NULL UNIQUE,  -- empty: the only floor, or an unknown one
     elevation_m REAL NOT NULL DEFAULT 0,
     plan_name   TEXT,
+    plan_view   TEXT,  -- JSON: which part of the file is shown
     frame       TEXT,  -- JSON
     grid        TEXT,  -- JSON
     area        BLOB,  -- WKB
+    walls       BLOB,  -- WKB
     plan        BLOB   -- the user's file, untouched
 );
 
@@ -75,5 +77,12 @@ CREATE TABLE walk_labels (
 CREATE TABLE models (
     id        INTEGER PRIMARY KEY,
     trained_s REAL NOT NULL,
+    name      TEXT NOT NULL DEFAULT '',
+    discarded INTEGER NOT NULL DEFAULT 0,
     file      BLOB NOT NULL  -- a whole .model file
+);
+
+CREATE TABLE preferences (
+    name  TEXT PRIMARY KEY,
+    value TEXT NOT NULL  -- JSON
 );

@@ -1,29 +1,18 @@
 """A survey file, and what can be read from it."""
 
 import math
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-import msgspec
 import pandas as pd
-import shapely
 
-from floorplans.frame import Frame
-from floorplans.grid import Grid
 from floorplans.plan import Plan
 from selfloc_core.errors import InputError
 from selfloc_core.survey.database import Database, create_database
-
-
-@dataclass(frozen=True)
-class Floor:
-    name: str
-    area: shapely.Geometry | None = None
-    grid: Grid | None = None
+from selfloc_core.survey.floors import Floor, read_floor_plan, read_floors
 
 
 @dataclass(frozen=True)
@@ -88,17 +77,7 @@ class Survey:
         return bool(self.database.value("SELECT simulated FROM site"))
 
     def floors(self) -> list[Floor]:
-        """The floors that have a plan, an area or a recording."""
-        rows = self.database.execute(
-            """SELECT name, area, grid FROM floors
-               WHERE plan_name NOT NULL OR area NOT NULL OR grid NOT NULL
-                  OR id IN (SELECT floor_id FROM recordings WHERE NOT discarded)
-               ORDER BY elevation_m, id"""
-        )
-        return [
-            Floor(name, shapely.from_wkb(area), grid and msgspec.json.decode(grid, type=Grid))
-            for name, area, grid in rows
-        ]
+        return read_floors(self.database)
 
     def default_floor(self) -> str:
         """Where things go when no floor is named: the only floor if there is just one, else the unnamed one."""
@@ -106,13 +85,7 @@ class Survey:
         return floors[0].name if len(floors) == 1 else ""
 
     def plan(self, floor: str) -> Plan | None:
-        rows = self.database.execute(
-            "SELECT plan_name, plan, frame FROM floors WHERE name = ? AND plan NOT NULL", floor
-        )
-        if not rows:
-            return None
-        file_name, data, frame = rows[0]
-        return Plan(file_name, data, frame and msgspec.json.decode(frame, type=Frame))
+        return read_floor_plan(self.database, floor)
 
     def access_points(self) -> list[str]:
         return [name for (name,) in self.database.execute("SELECT name FROM access_points ORDER BY id")]
@@ -137,12 +110,6 @@ class Survey:
                WHERE NOT discarded ORDER BY r.id"""
         )
         return pd.DataFrame(rows, columns=list(_RECORDING_COLUMNS)).astype(_RECORDING_COLUMNS).set_index("id")
-
-    def add_model(self, model_file: bytes) -> None:
-        self.database.execute("INSERT INTO models (trained_s, file) VALUES (?, ?)", time.time(), model_file)
-
-    def latest_model_file(self) -> bytes | None:
-        return self.database.value("SELECT file FROM models ORDER BY id DESC LIMIT 1")
 
 
 @contextmanager

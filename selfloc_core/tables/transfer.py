@@ -9,7 +9,8 @@ import shapely
 
 from selfloc_core.errors import InputError
 from selfloc_core.scans.batch import Role, Scans
-from selfloc_core.survey import edits
+from selfloc_core.survey import edits, floor_edits
+from selfloc_core.survey.change import Edit, together
 from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.recording import add_scans
 from selfloc_core.survey.survey import Survey
@@ -34,7 +35,7 @@ class Incoming:
 
 @dataclass(frozen=True)
 class Imported:
-    undo: edits.Edit
+    undo: Edit
     cautions: list[str]
 
 
@@ -64,8 +65,8 @@ def import_scans(
         if area is not None:
             # With no floor named, one outline serves every floor that the tables are on.
             area_floors = [floor] if floor is not None else sorted(named) or [fallback]
-            undo += [edits.set_area(name, area).apply(survey) for name in area_floors]
-        return Imported(edits.together("import", *undo), repeats + points_off_the_area(survey))
+            undo += [floor_edits.set_area(name, area).apply(survey) for name in area_floors]
+        return Imported(together("import", *undo), repeats + points_off_the_area(survey))
 
 
 def export_scans(survey: Survey, path: Path) -> int:

@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from selfloc_core.errors import InputError
 from selfloc_core.training.progress import Progress
 from survey_app.cli.arguments import FloorName, SurveyPath
 from survey_app.cli.console import progress_bars
@@ -39,48 +38,6 @@ def import_(
         print(f"{path}:", "\n  ".join(table.summary))
     for caution in imported.cautions:
         print(caution)
-
-
-def plan(
-    survey_path: SurveyPath,
-    file: Annotated[Path, Argument(metavar="FILE", help="A PNG or JPEG picture.")],
-    floor: FloorName = None,
-    width: Annotated[float | None, Option(metavar="METRES", help="How wide the whole picture is.")] = None,
-) -> None:
-    """Give a floor its plan, creating the survey if it is missing."""
-    from floorplans.plan import read_plan
-    from selfloc_core.survey import edits
-    from selfloc_core.survey.survey import open_or_create
-
-    picture = read_plan(file) if width is None else read_plan(file).with_width(width)
-    with open_or_create(survey_path) as survey:
-        edits.set_plan(survey.default_floor() if floor is None else floor, picture).apply(survey)
-    columns, rows = picture.size_px
-    if picture.frame is None:
-        print(f"{file}: {columns} x {rows} pixels, of unknown scale. Give --width, or set it in the window.")
-    else:
-        print(f"{file}: {columns * picture.frame.metres_per_pixel:.2f} x {rows * picture.frame.metres_per_pixel:.2f} m")
-
-
-def pin(
-    survey_path: SurveyPath,
-    ap: Annotated[str, Argument(metavar="AP", help="As it is named in the scans.")],
-    at: Annotated[tuple[float, float], Option(metavar="X Y", help="Its position in metres.")],
-    height: Annotated[float | None, Option(metavar="METRES", help="Its height above the floor.")] = None,
-    floor: FloorName = None,
-) -> None:
-    """Say where an access point is. Methods that would fit its position use this instead."""
-    from selfloc_core.survey import edits
-    from selfloc_core.survey.survey import Pin, Survey
-
-    with Survey(survey_path) as survey:
-        floor = survey.default_floor() if floor is None else floor
-        if ap not in survey.access_points():
-            raise InputError(f"No scan in {survey_path} mentions the access point {ap!r}: check its spelling.")
-        if floor not in [known.name for known in survey.floors()]:
-            raise InputError(f"{survey_path} has no floor {floor!r}: name one of its floors with --floor.")
-        edits.pin_access_point(ap, Pin(floor, at, height)).apply(survey)
-    print(f"Pinned {ap} at x = {at[0]} m, y = {at[1]} m.")
 
 
 def export(

@@ -34,6 +34,7 @@ def train(
     """Train a model, and keep it in the survey."""
     from selfloc_core.evaluation.evaluate import evaluate
     from selfloc_core.model.file import model_to_bytes, write_model
+    from selfloc_core.survey.models import add_model
     from selfloc_core.survey.survey import Survey
     from selfloc_core.training.material import Material
     from selfloc_core.training.options import TrainingOptions, read_settings
@@ -50,7 +51,7 @@ def train(
         model_file = model_to_bytes(model)
         if out:
             write_model(model_file, out)
-        survey.add_model(model_file)
+        add_model(survey, model_file)
         print(f"Trained {method}. The model is in {survey_path}" + (f" and in {out}." if out else "."))
         _show(evaluate(model, survey), simulated=survey.simulated)
 
@@ -86,12 +87,13 @@ def evaluate(
     """Measure a model's error on the survey's test points."""
     from selfloc_core.evaluation.evaluate import Basis, evaluate
     from selfloc_core.model.file import model_from_bytes, read_model
+    from selfloc_core.survey.models import latest_model_file
     from selfloc_core.survey.survey import Survey
 
     with Survey(survey_path) as survey, progress_bars() as report:
         if model_path:
             model = read_model(model_path)
-        elif model_file := survey.latest_model_file():
+        elif model_file := latest_model_file(survey):
             model = model_from_bytes(model_file)
         else:
             raise InputError(f"{survey_path} has no model yet: run `selfloc train` first.")

@@ -5,7 +5,7 @@ from pathlib import Path
 import typer
 
 from selfloc_core.errors import USER_ERRORS, describe
-from survey_app.cli import data, learning, phones, windows
+from survey_app.cli import access_points, data, learning, phones, plans, windows
 from survey_app.cli.console import complain
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -14,8 +14,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "replay": windows.replay,
     "phones": phones.phones,
     "import": data.import_,
-    "plan": data.plan,
-    "pin": data.pin,
+    "plan": plans.plan,
+    "pin": access_points.pin,
     "export": data.export,
     "train": learning.train,
     "predict": learning.predict,

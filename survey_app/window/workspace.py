@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from survey_app.window.commands import Commands
+from survey_app.window.drawer import Drawer
 from survey_app.window.guidance import advise
 from survey_app.window.header import Header
 from survey_app.window.look.widgets import column, row
@@ -16,10 +17,11 @@ class Workspace(QWidget):
         super().__init__()
         self.session = session
         self.map = MapPane(session)
-        self.commands = Commands(session, self.map.view, self)
+        self.drawer = Drawer()
+        self.commands = Commands(session, self.map, self.drawer, self)
         self.header = Header(session, self.commands, self.map.view)
         self.sidebar = Sidebar(session, self.commands)
-        self.setLayout(row(self.sidebar, column(self.header, self.map, spacing=0), spacing=0))
+        self.setLayout(row(self.sidebar, column(self.header, self.map, spacing=0), self.drawer, spacing=0))
         for signal in session.milestones:
             signal.connect(self._advise)
         self._advise()

@@ -45,10 +45,10 @@ def train_and_follow_phones(surveyor):
     surveyor.train()
     assert current_step(surveyor) == Step.RESULTS
     assert np.isfinite(surveyor.cards.train.loss.curve.getData()[1]).sum() > 5
-    assert surveyor.map.ground.heat_picture
-    assert "at test points" in surveyor.map.error_legend.caption.text()
+    assert surveyor.map.results.heat_picture
+    assert "at test points" in surveyor.map.results.legend.caption.text()
 
-    dots = surveyor.map.live.dots
+    dots = surveyor.map.results.live.dots
     surveyor.wait(lambda: len(dots) == 3)
     assert {dot.tag.toPlainText() for dot in dots.values()} == {
         row.name.text() for row in surveyor.cards.capture.phones.rows
@@ -63,7 +63,7 @@ def train_and_follow_phones(surveyor):
 def export_and_reopen(surveyor, folder):
     """Returns the exported table."""
     commands, path = surveyor.workspace.commands, surveyor.session.document.path
-    for action, name in ((commands.export_dataset, "scans.csv"), (commands.export_model, "site.model")):
+    for action, name in ((commands.data.export_dataset, "scans.csv"), (commands.data.export_model, "site.model")):
         surveyor.press(action)
         surveyor.choose_file(folder / name)
         surveyor.wait_for_notice(name)
@@ -78,7 +78,7 @@ def export_and_reopen(surveyor, folder):
     assert not surveyor.points
     surveyor.window.open_survey.trigger()
     surveyor.choose_file(path)
-    surveyor.wait(lambda: surveyor.map.ground.heat_picture)
+    surveyor.wait(lambda: surveyor.map.results.heat_picture)
     assert mean_error_m(surveyor) == shown_m
     assert set(surveyor.drawn(State.CAPTURED)) == captured
     assert not surveyor.session.link.phones

@@ -21,6 +21,7 @@ from survey_app.window.look.theme import icon
 
 STRETCH = None
 _MOST_OPTIONS_SHOWN = 20
+Menus = dict[str, list[list[QAction]]]  # by title, each menu's actions in groups
 _Part = QWidget | QLayout | None
 
 

@@ -8,13 +8,14 @@ from selfloc_core.planning.points import Point
 from selfloc_core.scans.batch import Role
 from survey_app.window.look.theme import COLOURS
 from survey_app.window.look.widgets import STRETCH, column, counted, frame, label, row
-from survey_app.window.map.ground_layer import GroundLayer
-from survey_app.window.map.legends import ErrorLegend, StateLegend
-from survey_app.window.map.live_layer import LiveLayer
+from survey_app.window.map.legends import StateLegend
 from survey_app.window.map.point_menu import PointMenu
 from survey_app.window.map.points_layer import PointsLayer
 from survey_app.window.map.scale import ScaleBar
+from survey_app.window.map.tools import Toolbox
 from survey_app.window.map.view import MapView
+from survey_app.window.plan.ground_layer import GroundLayer
+from survey_app.window.results.overlay import ResultsOverlay
 from survey_app.window.session.session import Session
 
 
@@ -23,26 +24,27 @@ class MapPane(QWidget):
         super().__init__()
         self._session = session
         self.view = MapView()
-        self.ground, self.points, self.live = GroundLayer(self.view), PointsLayer(self.view), LiveLayer(self.view)
+        self.tools = Toolbox()
+        self.ground = GroundLayer(self.view)
+        self.results = ResultsOverlay(session, self.view)
+        self.points = PointsLayer(self.view)
         self.tag = pg.TextItem(color=COLOURS.paper, fill=COLOURS.ink, anchor=(0.5, 1.1))
         self.view.add(self.tag)
-        self.state_legend, self.error_legend, self.scale_bar = StateLegend(), ErrorLegend(), ScaleBar()
+        self.state_legend, self.scale_bar = StateLegend(), ScaleBar()
         self.cursor_label = label(kind="note")
-        self._circle_legend = label("◯ holds the phone 9 times in 10", "note")
         keys = column(
             row(self.state_legend, STRETCH, self.cursor_label),
-            row(self.error_legend, self._circle_legend, STRETCH, self.scale_bar, spacing=18),
+            row(self.results, STRETCH, self.scale_bar, spacing=18),
         )
-        self.setLayout(column(frame(column(self.view), "ruled"), frame(keys, "ruled", (14, 6)), spacing=0))
+        self.setLayout(column(self.tools, frame(column(self.view), "ruled"), frame(keys, "ruled", (14, 6)), spacing=0))
 
-        self.view.clicked.connect(self._capture_at)
+        self.view.clicked.connect(self._click)
         self.view.menu_asked.connect(self._offer_menu)
         self.view.hovered.connect(self._describe)
         self.view.zoomed.connect(self._follow_zoom)
         session.document.changed.connect(self._show_floor)
-        session.results.changed.connect(self._show_heatmap)
+        self.results.changed.connect(self._make_room_for_results)
         session.capturing.changed.connect(self._show_capture)
-        session.tracking.moved.connect(self._show_phones)
         self._show_floor()
 
     def _show_floor(self) -> None:
@@ -51,20 +53,13 @@ class MapPane(QWidget):
         self.points.show_points(floor_map.points)
         self.state_legend.show_points(floor_map.points)
         self.view.show_axes(self.ground.plan_picture is None)
-        self._show_heatmap()
+        self._make_room_for_results()
         self._show_capture()
-        self._show_phones()
 
-    def _show_heatmap(self) -> None:
-        heatmap, assessment = self._session.results.heatmap, self._session.results.assessment
-        self.ground.show_heatmap(heatmap)
-        self.points.set_quiet(heatmap is not None)
-        self.error_legend.setVisible(heatmap is not None)
-        if heatmap and assessment:
-            error = "Simulated mean error" if self._session.document.simulated else "Mean error"
-            self.error_legend.show_scale(f"{error} at {assessment.basis}", heatmap.top_m)
+    def _make_room_for_results(self) -> None:
+        self.points.set_quiet(self.results.outline is not None)
         # A survey of walks alone has no points, and then the heatmap is all there is to look at.
-        left, bottom, right, top = self._session.document.map.bounds_m(heatmap.outline if heatmap else None)
+        left, bottom, right, top = self._session.document.map.bounds_m(self.results.outline)
         self.view.set_extent(QRectF(left, bottom, right - left, top - bottom))
 
     def _show_capture(self) -> None:
@@ -73,11 +68,6 @@ class MapPane(QWidget):
         self.points.show_capture(target.xy_m if target and here else None)
         self._describe(None)
 
-    def _show_phones(self) -> None:
-        fixes = self._session.tracking.fixes_on(self._session.document.map.floor.name)
-        self.live.show_fixes(fixes, [phone.name for phone in self._session.link.phones])
-        self._circle_legend.setVisible(bool(fixes))
-
     def _follow_zoom(self) -> None:
         self.points.follow_zoom()
         self.scale_bar.show_scale(self.view.pixels_per_m)
@@ -85,8 +75,10 @@ class MapPane(QWidget):
     def _point_at(self, xy_m: tuple[float, float]) -> Point | None:
         return self._session.document.map.points.at(xy_m, self._session.capturing.role)
 
-    def _capture_at(self, xy_m: tuple[float, float]) -> None:
-        if point := self._point_at(xy_m):
+    def _click(self, xy_m: tuple[float, float]) -> None:
+        if self.tools.current:
+            self.tools.current.click(xy_m)
+        elif point := self._point_at(xy_m):
             self._session.capturing.start(point)
 
     def _offer_menu(self, xy_m: tuple[float, float], screen_position: QPoint) -> None:
@@ -94,7 +86,9 @@ class MapPane(QWidget):
             PointMenu(point, self._session.document, self).popup(screen_position)
 
     def _describe(self, xy_m: tuple[float, float] | None) -> None:
-        point = self._point_at(xy_m) if xy_m else None
+        if tool := self.tools.current:
+            tool.hover(xy_m)
+        point = self._point_at(xy_m) if xy_m and not tool else None
         self.points.highlight(point)
         self.view.canvas.viewport().setCursor(
             Qt.CursorShape.PointingHandCursor if point else Qt.CursorShape.ArrowCursor
@@ -106,10 +100,7 @@ class MapPane(QWidget):
         self.cursor_label.setText(self._reading_at(xy_m) if xy_m else "")
 
     def _reading_at(self, xy_m: tuple[float, float]) -> str:
-        position = f"x {xy_m[0]:,.2f} m   y {xy_m[1]:,.2f} m"
-        heatmap = self._session.results.heatmap
-        error_m = heatmap.error_at(xy_m) if heatmap else None
-        return position if error_m is None else f"error about {error_m:.1f} m   {position}"
+        return f"{self.results.reading_at(xy_m)}   x {xy_m[0]:,.2f} m   y {xy_m[1]:,.2f} m".lstrip()
 
 
 def _summary(point: Point) -> str:

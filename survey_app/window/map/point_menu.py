@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from selfloc_core.planning.points import Point
 from selfloc_core.scans.batch import Role
 from selfloc_core.survey import edits
+from selfloc_core.survey.change import Edit
 from survey_app.window.look.widgets import action
 from survey_app.window.session.document import Document
 
@@ -26,5 +27,5 @@ class PointMenu(QMenu):
             self._offer("Switch on", "eye-outline", edits.switch(ids, on=True))
         self._offer("Delete", "trash-can-outline", edits.discard(ids, f"delete {point.name}"))
 
-    def _offer(self, text: str, icon_name: str, edit: edits.Edit) -> None:
+    def _offer(self, text: str, icon_name: str, edit: Edit) -> None:
         self.addAction(action(self, text, icon_name, lambda: self._document.do(edit)))

@@ -8,6 +8,7 @@ from android_bridge.events import CaptureEnded, CaptureProgress
 from selfloc_core.planning.points import Point
 from selfloc_core.scans.batch import Role
 from selfloc_core.survey import edits
+from selfloc_core.survey.change import Edit, together
 from selfloc_core.survey.recording import Target
 from selfloc_core.survey.survey import Survey
 from survey_app.window.session.document import Document
@@ -105,12 +106,12 @@ class Capturing(QObject):
                 self._notices.problem.emit(f"A phone fell short at {name}: redo it from the phone's menu, or undo.")
         self._aim(None)
 
-    def _keep(self, ended: CaptureEnded, discard: edits.Edit) -> None:
+    def _keep(self, ended: CaptureEnded, discard: Edit) -> None:
         before, taken = self._last_recordings if self._redoing else [], ended.capture.recording_ids
         replaced = [recording_id for phone_id, recording_id in before if phone_id in taken and ended.complete]
 
-        def replace(survey: Survey) -> edits.Edit:
-            return edits.together(discard.label, discard, edits.discard(replaced).apply(survey))
+        def replace(survey: Survey) -> Edit:
+            return together(discard.label, discard, edits.discard(replaced).apply(survey))
 
         self.last_target, self._last_recordings = self.target, [*before, *taken.items()]
         self._document.record(replace)

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from floorplans.plan import Plan
 from selfloc_core.planning.floor_map import FloorMap, read_floor_map
-from selfloc_core.survey.edits import Edit
+from selfloc_core.survey.change import Edit
 from selfloc_core.survey.history import History
 from selfloc_core.survey.recording import Target
 from selfloc_core.survey.survey import Survey

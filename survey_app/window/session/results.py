@@ -10,6 +10,7 @@ from selfloc_core.evaluation.heatmap import Heatmap, error_heatmaps
 from selfloc_core.evaluation.statistics import Statistics
 from selfloc_core.model.file import model_from_bytes
 from selfloc_core.model.model import Model
+from selfloc_core.survey.models import latest_model_file
 from selfloc_core.survey.survey import Survey
 from survey_app.window.session.document import Document
 from survey_app.window.session.notices import Notices
@@ -62,7 +63,7 @@ class Results(QObject):
 
     def _assess(self) -> Assessment | None:
         with Survey(self._document.path) as survey:
-            if (model_file := survey.latest_model_file()) is None:
+            if (model_file := latest_model_file(survey)) is None:
                 return None
             model = self._load_model(model_file, "The survey's model")
             found = evaluate(model, survey)

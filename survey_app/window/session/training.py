@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from selfloc_core.survey.models import add_model
 from selfloc_core.training.job import Failed, Trained, TrainingJob
 from selfloc_core.training.options import TrainingOptions
 from selfloc_core.training.progress import Progress
@@ -64,4 +65,4 @@ class Training(QObject):
             self.changed.emit()
 
     def _store(self, model_file: bytes) -> None:
-        self._document.change(lambda survey: survey.add_model(model_file), self.stored.emit)
+        self._document.change(lambda survey: add_model(survey, model_file), self.stored.emit)

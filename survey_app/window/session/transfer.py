@@ -6,7 +6,8 @@ from pathlib import Path
 from selfloc_core.errors import InputError
 from selfloc_core.model.file import write_model
 from selfloc_core.scans.batch import Role
-from selfloc_core.survey.edits import Edit
+from selfloc_core.survey.change import Edit
+from selfloc_core.survey.models import latest_model_file
 from selfloc_core.survey.survey import Survey
 from selfloc_core.tables.transfer import CellSizeNeeded, Incoming, export_scans, import_scans, read_incoming
 from survey_app.window.session.document import Document
@@ -51,7 +52,7 @@ class Transfer:
 
     def export_model(self, path: Path) -> None:
         def write(survey: Survey) -> str:
-            if (model_file := survey.latest_model_file()) is None:
+            if (model_file := latest_model_file(survey)) is None:
                 raise InputError("The survey has no model to export: train one first.")
             write_model(model_file, path)
             return "the model"

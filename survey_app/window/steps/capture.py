@@ -23,10 +23,10 @@ class CaptureCard(Card):
         self.role = choice("The model learns from training points, and is measured at test points", _ROLES)
         self.scans = QSpinBox(minimum=1, maximum=_MOST_SCANS, value=self._capturing.scans, suffix=" scans")
         self.scans.setToolTip("How many scans each phone takes at a point")
-        self.cancel = action_button(commands.cancel_capture)
+        self.cancel = action_button(commands.capture.cancel)
         self.phones = PhoneList(session)
         self.note = label(kind="note", wrap=True)
-        self._import = action_button(commands.import_tables)
+        self._import = action_button(commands.data.import_tables)
         self._choices = frame(row(self.role, self.scans))
         body = [self._choices, self.phones, self.note]
         super().__init__(Step.CAPTURE, beside_title=[self._import, self.cancel], body=body)

@@ -2,13 +2,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QScrollArea
 
 from survey_app.window.commands import Commands
+from survey_app.window.data.card import ExportCard
 from survey_app.window.guidance import Step
-from survey_app.window.look.widgets import STRETCH, action_button, column, frame
+from survey_app.window.look.widgets import STRETCH, column, frame
+from survey_app.window.plan.card import PlanCard
+from survey_app.window.results.card import ResultsCard
 from survey_app.window.session.session import Session
 from survey_app.window.steps.capture import CaptureCard
-from survey_app.window.steps.card import Card
-from survey_app.window.steps.plan import PlanCard
-from survey_app.window.steps.results import ResultsCard
 from survey_app.window.steps.train import TrainCard
 
 SIDEBAR_PX = 344
@@ -21,8 +21,7 @@ class Sidebar(QScrollArea):
         self.capture = CaptureCard(session, commands)
         self.train = TrainCard(session)
         self.results = ResultsCard(session, commands)
-        exports = [action_button(commands.export_dataset), action_button(commands.export_model)]
-        self.export = Card(Step.EXPORT, beside_title=exports)
+        self.export = ExportCard(commands)
         self._cards = (self.plan, self.capture, self.train, self.results, self.export)
 
         self.setProperty("kind", "sidebar")

@@ -14,9 +14,10 @@ from selfloc_core.planning.points import State
 from selfloc_core.planning.rehearsal import create_rehearsal, recorded_targets
 from selfloc_core.scans.batch import Role
 from selfloc_core.scans.readings import Kind, Reading, Scan
-from selfloc_core.survey import edits
+from selfloc_core.survey import edits, floor_edits
+from selfloc_core.survey.floors import Floor
 from selfloc_core.survey.recording import Target, append_scans, begin_capture
-from selfloc_core.survey.survey import Floor, Survey
+from selfloc_core.survey.survey import Survey
 
 SCAN = Scan(None, (Reading("ap", Kind.RANGE, range_m=3),))
 
@@ -41,8 +42,8 @@ def plan():
 @pytest.fixture
 def gridded(survey):
     """Five cells in a row, at x = 1, 3, 5, 7 and 9."""
-    edits.set_area("", shapely.box(0, 0, 10, 2)).apply(survey)
-    edits.set_grid("", Grid(2, (1, 1))).apply(survey)
+    floor_edits.set_area("", shapely.box(0, 0, 10, 2)).apply(survey)
+    floor_edits.set_grid("", Grid(2, (1, 1))).apply(survey)
     return survey
 
 
@@ -82,7 +83,7 @@ def test_an_empty_survey_has_an_empty_floor_of_some_size(survey):
 def test_a_grid_covers_the_area_or_else_the_picture(survey, plan):
     lay_plan(Floor(""), plan, width_m=8, pitch_m=1).apply(survey)
     assert len(states(survey)) == 8 * 4
-    edits.set_area("", shapely.box(0, 0, 3, 2)).apply(survey)
+    floor_edits.set_area("", shapely.box(0, 0, 3, 2)).apply(survey)
     assert len(states(survey)) == 3 * 2
 
 
@@ -93,7 +94,7 @@ def test_a_useless_grid_is_refused(plan, pitch_m, complaint):
 
 
 def test_a_rehearsal_offers_just_the_recorded_points(gridded, plan, tmp_path):
-    edits.set_plan("", plan.with_width(10)).apply(gridded)
+    floor_edits.set_plan("", plan.with_width(10)).apply(gridded)
     capture(gridded, (1, 1), name="Desk")
     capture(gridded, (1, 1), Role.TEST, name="Desk again")
     capture(gridded, (4, 4), name="Attic", floor="2")

@@ -11,7 +11,8 @@ from floorplans.frame import Frame
 from floorplans.grid import Grid
 from floorplans.plan import Plan
 from selfloc_core.scans.batch import Role
-from selfloc_core.survey import edits
+from selfloc_core.survey import edits, floor_edits
+from selfloc_core.survey.change import together
 from selfloc_core.survey.history import History
 from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.recording import add_scans
@@ -26,9 +27,9 @@ any_edit = st.one_of(
     st.builds(edits.switch, some, on=st.booleans()),
     st.builds(edits.move, some, st.tuples(st.integers(-9, 9), st.integers(-9, 9))),
     st.builds(edits.discard, some),
-    st.builds(edits.set_grid, st.just(""), st.builds(Grid, st.floats(0.5, 3))),
-    st.builds(edits.set_area, st.just("upper"), st.sampled_from([None, shapely.box(0, 0, 1, 2)])),
-    st.just(edits.set_plan("", Plan("plan.png", b"bytes", Frame(0.1, (0, 5))))),
+    st.builds(floor_edits.set_grid, st.just(""), st.builds(Grid, st.floats(0.5, 3))),
+    st.builds(floor_edits.set_area, st.just("upper"), st.sampled_from([None, shapely.box(0, 0, 1, 2)])),
+    st.just(floor_edits.set_plan("", Plan("plan.png", b"bytes", Frame(0.1, (0, 5))))),
     st.just(edits.pin_access_point("a", Pin("", (1, 2), 2.5))),
 )
 
@@ -57,7 +58,7 @@ def test_undo_and_redo_retrace_any_edits(sequence):
 
 def test_edits_change_what_is_loaded(survey):
     first, second, third = add_scans(survey, SCANS)
-    edits.together("all", edits.switch([first], on=False), edits.move([second], (7, 8))).apply(survey)
+    together("all", edits.switch([first], on=False), edits.move([second], (7, 8))).apply(survey)
     edits.set_role([third], Role.TEST).apply(survey)
     assert load_scans(survey, [Role.TRAIN]).xy_m.tolist() == [[7, 8], [7, 8]]
     assert set(load_scans(survey, [Role.TEST]).rows["recording"]) == {"stop 2"}
@@ -67,7 +68,7 @@ def test_an_edit_that_fails_halfway_changes_nothing(survey):
     first, second, _ = add_scans(survey, SCANS)
     before, history = state(survey), History(survey)
     with pytest.raises(sqlite3.IntegrityError):
-        history.do(edits.together("both", edits.discard([first]), edits.set_role([second], "no such role")))
+        history.do(together("both", edits.discard([first]), edits.set_role([second], "no such role")))
     assert state(survey) == before
     assert history.undo_label is None
 

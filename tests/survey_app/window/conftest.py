@@ -1,11 +1,20 @@
 from tests.android_bridge.android_fixtures import adb, android, build, java_phone
-from tests.survey_app.window.fixtures import demo, in_demo, nothing_left_running, pristine_demo, surveyor, themed_qapp
+from tests.survey_app.window.fixtures import (
+    demo,
+    in_blank,
+    in_demo,
+    nothing_left_running,
+    pristine_demo,
+    surveyor,
+    themed_qapp,
+)
 
 __all__ = [
     "adb",
     "android",
     "build",
     "demo",
+    "in_blank",
     "in_demo",
     "java_phone",
     "nothing_left_running",

@@ -64,3 +64,12 @@ def in_demo(surveyor, demo):
     surveyor.open(demo, quick_phones)
     surveyor.cards.capture.scans.setValue(4)
     return surveyor
+
+
+@pytest.fixture
+def in_blank(surveyor, tmp_path):
+    surveyor.window.new_survey.trigger()
+    surveyor.choose_file(tmp_path / "blank")
+    surveyor.settle()
+    assert (tmp_path / "blank.survey").is_file()
+    return surveyor

@@ -149,5 +149,5 @@ class Surveyor:
         self.settle()
 
     def import_table(self, path):
-        self.press(self.workspace.commands.import_tables)
+        self.press(self.workspace.commands.data.import_tables)
         self.choose_file(path)

@@ -1,43 +1,11 @@
 import pandas as pd
-import pytest
-from PIL import Image
-from PySide6.QtWidgets import QDialogButtonBox, QFileDialog
+from PySide6.QtWidgets import QFileDialog
 
 from selfloc_core.planning.points import State
+from selfloc_core.survey.models import add_model
 from selfloc_core.survey.survey import Survey
 
 CELL_TABLE = "X,Y,AP1 RTT(mm),AP1 RSS(dBm)\n0,0,2000,-50\n5,10,4000,-60\n"
-
-
-@pytest.fixture
-def in_blank(surveyor, tmp_path):
-    surveyor.window.new_survey.trigger()
-    surveyor.choose_file(tmp_path / "blank")
-    surveyor.settle()
-    assert (tmp_path / "blank.survey").is_file()
-    return surveyor
-
-
-def test_a_plan_and_its_width_give_a_grid_that_can_be_changed_and_undone(in_blank, tmp_path):
-    commands = in_blank.workspace.commands
-    Image.new("RGB", (400, 200), "white").save(tmp_path / "plan.png")
-    assert "Open a floor plan" in in_blank.workspace.header.advice.text()
-    in_blank.press(commands.open_plan)
-    in_blank.choose_file(tmp_path / "plan.png")
-    assert not in_blank.dialog().findChild(QDialogButtonBox).button(QDialogButtonBox.StandardButton.Ok).isEnabled()
-    in_blank.enter_metres(20, 2)
-    assert len(in_blank.drawn(State.TO_DO)) == 10 * 5
-    assert in_blank.cards.plan.note.text() == "20.0 × 10.0 m, a cell every 2 m"
-
-    in_blank.press(commands.set_grid)
-    in_blank.enter_metres(0.05)
-    in_blank.wait_for_notice("is the most")
-    assert len(in_blank.drawn(State.TO_DO)) == 10 * 5
-
-    in_blank.press(commands.undo)
-    in_blank.settle()
-    assert not in_blank.points
-    assert in_blank.map.ground.plan_picture is None
 
 
 def test_a_table_in_cells_asks_for_their_size_and_is_undone_in_one_step(in_blank, tmp_path):
@@ -67,8 +35,8 @@ def test_a_wrong_file_gives_one_sentence_and_changes_nothing(in_demo, demo, tmp_
     attempts = {
         in_demo.window.open_survey: "is not a survey",
         in_demo.window.new_survey: "already exists",
-        workspace.commands.open_plan: "not a whole PNG or JPEG",
-        workspace.commands.import_tables: "no column holds RTT or RSSI",
+        workspace.commands.plan.open_plan: "not a whole PNG or JPEG",
+        workspace.commands.data.import_tables: "no column holds RTT or RSSI",
     }
     for action, complaint in attempts.items():
         action.trigger()
@@ -82,7 +50,7 @@ def test_a_wrong_file_gives_one_sentence_and_changes_nothing(in_demo, demo, tmp_
 
 def test_a_damaged_model_is_reported_and_the_points_still_show(surveyor, demo):
     with Survey(demo) as survey:
-        survey.add_model(b"not a model")
+        add_model(survey, b"not a model")
     surveyor.open(demo)
     surveyor.wait_for_notice("not a whole SelfLoc model")
     assert len(surveyor.drawn(State.CAPTURED)) == 64
@@ -90,7 +58,7 @@ def test_a_damaged_model_is_reported_and_the_points_still_show(surveyor, demo):
 
 def test_the_dataset_exports_as_parquet(surveyor, demo, tmp_path):
     surveyor.open(demo)
-    surveyor.press(surveyor.workspace.commands.export_dataset)
+    surveyor.press(surveyor.workspace.commands.data.export_dataset)
     surveyor.choose_file(tmp_path / "scans.parquet")
     surveyor.wait_for_notice("Exported")
     assert len(pd.read_parquet(tmp_path / "scans.parquet")) == surveyor.session.document.map.tally.scans
@@ -99,7 +67,7 @@ def test_the_dataset_exports_as_parquet(surveyor, demo, tmp_path):
 def test_an_export_never_replaces_the_open_survey(surveyor, demo):
     surveyor.open(demo)
     before = demo.read_bytes()
-    surveyor.press(surveyor.workspace.commands.export_dataset)
+    surveyor.press(surveyor.workspace.commands.data.export_dataset)
     surveyor.dialog().setOption(QFileDialog.Option.DontConfirmOverwrite)
     surveyor.choose_file(demo)
     surveyor.wait_for_notice("is the open survey")

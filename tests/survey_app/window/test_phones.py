@@ -36,13 +36,13 @@ def test_a_redo_replaces_one_phones_recording_and_is_undone_in_one_step(in_demo)
 
 
 def test_phones_take_turns_when_asked_to(in_demo, demo):
-    in_demo.workspace.commands.stagger.trigger()
+    in_demo.workspace.commands.capture.stagger.trigger()
     in_demo.capture(FREE)
     with Survey(demo) as survey:
         started_s = survey.database.value("SELECT max(started_s) FROM captures")
         rows = load_scans(survey).rows.query("time >= @started_s and recording.str.startswith(@FREE + ' ')")
     assert (rows.groupby("device")["time"].max() - started_s).min() >= 3 * 0.3
-    assert not in_demo.workspace.commands.pair.isEnabled()
+    assert not in_demo.workspace.commands.capture.pair.isEnabled()
 
 
 def test_a_phone_is_plugged_in_fixed_and_then_leads_without_its_cable(surveyor, android, demo):
@@ -57,10 +57,10 @@ def test_a_phone_is_plugged_in_fixed_and_then_leads_without_its_cable(surveyor, 
     assert {"Battery", "80 %", "Clock offset"} <= set(dialog_texts(surveyor))
     surveyor.answer("Close")
 
-    surveyor.workspace.commands.network.trigger()
+    surveyor.workspace.commands.capture.network.trigger()
     surveyor.enter_texts("127.0.0.1")
     surveyor.wait_for_notice("Network mode is on")
-    assert surveyor.workspace.commands.network.isChecked()
+    assert surveyor.workspace.commands.capture.network.isChecked()
     surveyor.choose_for_phone(0, "Flash its screen")
     surveyor.wait(lambda: phone.app.screen["flashing"])
     phone.unplug()
@@ -107,7 +107,7 @@ def test_a_reinstall_and_a_capture_never_overlap(surveyor, android, demo):
     surveyor.answer("Ok")
     assert not surveyor.session.fleet.reinstalling
     assert "Nothing was reinstalled" in surveyor.notice
-    surveyor.press(surveyor.workspace.commands.cancel_capture)
+    surveyor.press(surveyor.workspace.commands.capture.cancel)
     surveyor.wait(lambda: capturing.target is None)
     assert not phone.count("pm", "uninstall")
 
@@ -121,10 +121,10 @@ def test_a_reinstall_and_a_capture_never_overlap(surveyor, android, demo):
 def test_wireless_debugging_connects_a_phone_and_explains_a_bad_code(surveyor, android, demo):
     surveyor.open(demo)
     (phone := android(api=27)).switch_on()
-    surveyor.workspace.commands.pair.trigger()
+    surveyor.workspace.commands.capture.pair.trigger()
     surveyor.enter_texts(phone.address, "12345")
     surveyor.wait_for_notice("six digits")
-    surveyor.workspace.commands.connect_phone.trigger()
+    surveyor.workspace.commands.capture.connect_phone.trigger()
     surveyor.enter_texts(phone.address)
     assert "Android 9" in wait_for_rows(surveyor, "fix")[0].fix.text()
     phone.unplug()

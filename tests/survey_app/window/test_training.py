@@ -5,6 +5,7 @@ import pytest
 from selfloc_core.methods.registry import METHODS
 from selfloc_core.scans.batch import Role
 from selfloc_core.survey import edits
+from selfloc_core.survey.models import latest_model_file
 from selfloc_core.survey.survey import Survey
 
 
@@ -26,7 +27,7 @@ def test_training_that_is_cut_short_leaves_no_process_and_no_model(surveyor, dem
         surveyor.window.close()
     assert not multiprocessing.active_children()
     with Survey(demo) as survey:
-        assert survey.latest_model_file() is None
+        assert latest_model_file(survey) is None
 
 
 def test_training_that_cannot_work_says_why_until_the_next_try(surveyor, demo):
@@ -46,7 +47,7 @@ def test_the_error_says_what_it_rests_on_and_follows_the_test_points(in_demo, de
     with Survey(demo) as survey:
         edits.discard(recording_ids(survey, Role.TEST)).apply(survey)
     in_demo.train("knn")
-    note, legend = in_demo.cards.results.note, in_demo.map.error_legend.caption
+    note, legend = in_demo.cards.results.note, in_demo.map.results.legend.caption
     assert note.text() == "knn, measured at 64 points held out during training."
     assert legend.text() == "Simulated mean error at points held out during training"
 
@@ -60,7 +61,7 @@ def test_the_error_says_what_it_rests_on_and_follows_the_test_points(in_demo, de
     assert legend.text() == "Simulated mean error at test points"
 
     in_demo.click(in_demo.cards.results.heatmap)
-    assert in_demo.map.ground.heat_picture is None
+    assert in_demo.map.results.heat_picture is None
     assert not legend.isVisible()
     assert in_demo.window.minimumSizeHint().width() <= 1366
     assert in_demo.window.minimumSizeHint().height() <= 700

@@ -1,31 +1,44 @@
-"""The commands that must ask something first: for a file, a width or a cell size."""
+"""What the user can do to a floor."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from floorplans.plan import Plan, read_plan
 from selfloc_core.planning.layout import DEFAULT_PITCH_M, lay_grid, lay_plan
-from selfloc_core.scans.batch import Role
-from survey_app.window.dialogs import ask_file_to_save, ask_files_to_open, ask_lengths
+from survey_app.window.dialogs import ask_files_to_open, ask_lengths
+from survey_app.window.drawer import Drawer
+from survey_app.window.look.widgets import Menus, action
+from survey_app.window.map.pane import MapPane
 from survey_app.window.session.session import Session
 
 _PITCH = "Distance between cells"
 
 
-class Prompts:
-    def __init__(self, session: Session, parent: QWidget) -> None:
+class PlanCommands(QObject):
+    def __init__(self, session: Session, pane: MapPane, drawer: Drawer, parent: QWidget) -> None:
+        super().__init__(parent)
+        make = partial(action, self)
         self._document, self._transfer, self._parent = session.document, session.transfer, parent
+        self.open_plan = make("Open plan…", "floor-plan", self._open_plan, short_text="Open")
+        self.set_grid = make("Grid…", "grid", self._set_grid)
+        self.menus: Menus = {"&Plan": [[self.open_plan], [self.set_grid]]}
+        session.document.changed.connect(self._refresh)
+        self._refresh()
 
-    def open_plan(self) -> None:
+    def _refresh(self) -> None:
+        floor_map = self._document.map
+        self.set_grid.setEnabled(floor_map.plan is not None or floor_map.floor.area is not None)
+
+    def _open_plan(self) -> None:
         def read(paths: list[Path]) -> None:
             self._transfer.worker.run(partial(read_plan, paths[0]), self._ask_scale)
 
         ask_files_to_open(self._parent, "Open a floor plan", "Pictures (*.png *.jpg *.jpeg)", read)
 
-    def set_grid(self) -> None:
+    def _set_grid(self) -> None:
         floor, plan = self._document.map.floor, self._document.map.plan
 
         def lay(pitch_m: float) -> None:
@@ -36,21 +49,6 @@ class Prompts:
         else:
             explanation = "A finer grid gives a better model and a longer survey. Captured points stay where they are."
             ask_lengths(self._parent, "Grid", explanation, {_PITCH: self._pitch_m()}, lay)
-
-    def import_tables(self, role: Role | None = None) -> None:
-        def read(paths: list[Path]) -> None:
-            self._transfer.import_tables(paths, role, self._ask_cell_m)
-
-        title = "Import scan tables" + (" as test points" if role == Role.TEST else "")
-        ask_files_to_open(self._parent, title, "Tables (*.csv *.tsv *.txt *.gz *.parquet)", read, several=True)
-
-    def export_dataset(self) -> None:
-        kinds, stem = {"CSV": "csv", "Parquet": "parquet"}, self._document.path.stem
-        ask_file_to_save(self._parent, "Export the dataset", stem, kinds, self._transfer.export_dataset)
-
-    def export_model(self) -> None:
-        kinds, stem = {"SelfLoc model": "model"}, self._document.path.stem
-        ask_file_to_save(self._parent, "Export the model", stem, kinds, self._transfer.export_model)
 
     def _pitch_m(self) -> float:
         grid = self._document.map.floor.grid
@@ -67,7 +65,3 @@ class Prompts:
             "Positions count from its bottom-left corner."
         )
         ask_lengths(self._parent, "Scale the plan", explanation, {"Width": None, _PITCH: self._pitch_m()}, lay)
-
-    def _ask_cell_m(self, then: Callable[[float], None]) -> None:
-        explanation = "X and Y in this table count grid cells, and the file does not say how large those are."
-        ask_lengths(self._parent, "Cell size", explanation, {"One cell": None}, then)

@@ -17,7 +17,10 @@ class ResultsCard(Card):
         self._figures = frame(row(*(column(f, label(text, "note"), spacing=0) for text, f in captions.items())))
         self.note = label(kind="note", wrap=True)
         self.caveat = label("Simulated figures: a real site will differ", "badge")
-        self.heatmap, self.live = action_button(commands.show_heatmap), action_button(commands.show_live)
+        self.heatmap, self.live = (
+            action_button(commands.results.show_heatmap),
+            action_button(commands.results.show_live),
+        )
         body = [self._figures, self.note, self.caveat]
         super().__init__(Step.RESULTS, beside_title=[self.heatmap, self.live], body=body)
         self._results.changed.connect(self._refresh)

@@ -10,7 +10,7 @@ class PlanCard(Card):
     def __init__(self, document: Document, commands: Commands) -> None:
         self._document = document
         self.note = label(kind="note", wrap=True)
-        buttons = [action_button(commands.open_plan), action_button(commands.set_grid)]
+        buttons = [action_button(commands.plan.open_plan), action_button(commands.plan.set_grid)]
         super().__init__(Step.PLAN, beside_title=buttons, body=[self.note])
         document.changed.connect(self._refresh)
         self._refresh()

@@ -1,0 +1,63 @@
+"""An edit is a list of changes, each of which knows how to take itself back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+import msgspec
+
+from selfloc_core.survey.database import Database
+from selfloc_core.survey.names import id_for
+from selfloc_core.survey.survey import Survey
+
+
+class Change(Protocol):
+    def apply(self, database: Database) -> "Change":
+        """Returns the change that takes this one back."""
+
+
+@dataclass(frozen=True)
+class Edit:
+    label: str  # completes "Undo ..."
+    changes: tuple[Change, ...]
+
+    def apply(self, survey: Survey) -> "Edit":
+        """Makes all of the changes or none, and returns the edit that takes them back."""
+        with survey.database.transaction():
+            inverses = [change.apply(survey.database) for change in self.changes]
+        return Edit(self.label, tuple(reversed(inverses)))
+
+
+def together(label: str, *edits: Edit) -> Edit:
+    return Edit(label, tuple(change for edit in edits for change in edit.changes))
+
+
+@dataclass(frozen=True)
+class Named:
+    """Stands for the id of a floor or an AP, whose row is made if it is missing."""
+
+    table: Literal["floors", "access_points"]
+    name: str
+
+
+@dataclass(frozen=True)
+class Update:
+    """Sets columns of one row."""
+
+    table: Literal["recordings", "floors", "access_points", "phones", "models"]
+    row: int | Named
+    values: Mapping[str, object]
+
+    def apply(self, database: Database) -> "Update":
+        row_id, *values = (
+            id_for(database, given.table, given.name) if isinstance(given, Named) else given
+            for given in (self.row, *self.values.values())
+        )
+        columns, marks = ", ".join(self.values), ", ".join("?" * len(values))
+        [(row, *before)] = database.execute(f"SELECT id, {columns} FROM {self.table} WHERE id = ?", row_id)
+        database.execute(f"UPDATE {self.table} SET ({columns}) = ({marks}) WHERE id = ?", *values, row)
+        return Update(self.table, row, dict(zip(self.values, before, strict=True)))
+
+
+def as_json(value: object) -> str | None:
+    return None if value is None else msgspec.json.encode(value, enc_hook=float).decode()

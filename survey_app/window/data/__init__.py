@@ -1,0 +1,1 @@
+"""Tables and models in and out of the survey."""

@@ -1,0 +1,1 @@
+"""The floor plan: opening it, scaling it, and laying an area and a grid on it."""

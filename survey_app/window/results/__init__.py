@@ -1,0 +1,1 @@
+"""What a model achieves: its errors on the map, and live positions."""
