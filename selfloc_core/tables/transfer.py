@@ -12,7 +12,7 @@ from selfloc_core.scans.batch import Role, Scans
 from selfloc_core.survey import edits, floor_edits
 from selfloc_core.survey.change import Edit, together
 from selfloc_core.survey.loading import load_scans
-from selfloc_core.survey.recording import add_scans
+from selfloc_core.survey.storing import add_scans
 from selfloc_core.survey.survey import Survey
 from selfloc_core.tables.cautions import points_off_the_area, repeated_recordings
 from selfloc_core.tables.reading import read_table

@@ -8,7 +8,7 @@ from selfloc_core.evaluation.grouping import Grouping
 from selfloc_core.evaluation.statistics import Statistics
 from selfloc_core.scans.batch import Role
 from selfloc_core.survey import edits
-from selfloc_core.survey.recording import add_scans
+from selfloc_core.survey.storing import add_scans
 from selfloc_core.tables.scan_table import from_table
 from selfloc_core.training.material import Material
 from selfloc_core.training.options import TrainingOptions

@@ -8,7 +8,7 @@ from selfloc_core.experiments.catalogue import STUDIES, Preset
 from selfloc_core.experiments.conditions import Probe, Recipe, Unit
 from selfloc_core.experiments.runner import Experiment, run_experiment
 from selfloc_core.experiments.studies import Designer
-from selfloc_core.survey.recording import add_scans
+from selfloc_core.survey.storing import add_scans
 from selfloc_core.tables.scan_table import from_table, to_table
 from selfloc_core.training.options import TrainingOptions
 from tests.sites import GRID, QUICK, stops

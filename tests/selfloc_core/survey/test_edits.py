@@ -15,7 +15,7 @@ from selfloc_core.survey import edits, floor_edits
 from selfloc_core.survey.change import together
 from selfloc_core.survey.history import History
 from selfloc_core.survey.loading import load_scans
-from selfloc_core.survey.recording import add_scans
+from selfloc_core.survey.storing import add_scans
 from selfloc_core.survey.survey import Pin, Survey
 from selfloc_core.tables.scan_table import from_table
 from tests.sites import GRID, stops

@@ -13,7 +13,7 @@ from selfloc_core.scans.batch import Role, Scans
 from selfloc_core.scans.channels import Channels
 from selfloc_core.scans.readings import Kind, Reading, Scan
 from selfloc_core.survey.loading import load_scans
-from selfloc_core.survey.recording import add_scans
+from selfloc_core.survey.storing import add_scans
 from selfloc_core.survey.survey import Survey
 from selfloc_core.tables.scan_table import from_table, to_table
 from selfloc_core.tables.transfer import Incoming, export_scans, import_scans, read_incoming

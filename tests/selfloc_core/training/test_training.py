@@ -7,7 +7,7 @@ import pytest
 from selfloc_core.errors import InputError
 from selfloc_core.model.file import model_from_bytes, model_to_bytes
 from selfloc_core.scans.places import place_numbers
-from selfloc_core.survey.recording import add_scans
+from selfloc_core.survey.storing import add_scans
 from selfloc_core.tables.scan_table import from_table
 from selfloc_core.training.job import Failed, Trained, TrainingJob
 from selfloc_core.training.material import Material
