@@ -34,9 +34,9 @@ def together(label: str, *edits: Edit) -> Edit:
 
 @dataclass(frozen=True)
 class Named:
-    """Stands for the id of a floor or an AP, whose row is made if it is missing."""
+    """Stands for the id of a row. A floor's or an AP's is made if it is missing."""
 
-    table: Literal["floors", "access_points"]
+    table: Literal["floors", "access_points", "phones"]
     name: str
 
 

@@ -12,7 +12,7 @@ def set_role(recording_ids: Iterable[int], role: Role) -> Edit:
 
 
 def switch(recording_ids: Iterable[int], *, on: bool) -> Edit:
-    return _on_recordings("switch on" if on else "switch off", recording_ids, enabled=on)
+    return _on_recordings(_switching(on), recording_ids, enabled=on)
 
 
 def move(recording_ids: Iterable[int], xy_m: tuple[float, float]) -> Edit:
@@ -27,6 +27,31 @@ def discard(recording_ids: Iterable[int], label: str = "delete") -> Edit:
 def pin_access_point(ap: str, pin: Pin) -> Edit:
     values = {"floor_id": Named("floors", pin.floor), "x": pin.xy_m[0], "y": pin.xy_m[1], "height_m": pin.height_m}
     return Edit(f"pin {ap}", (Update("access_points", Named("access_points", ap), values),))
+
+
+def unpin_access_points(aps: Iterable[str]) -> Edit:
+    return _on_access_points("unpin", aps, floor_id=None, x=None, y=None, height_m=None)
+
+
+def rename_access_point(ap: str, alias: str) -> Edit:
+    """Only people see the alias. Scans and models keep the AP's key."""
+    return _on_access_points("rename the access point", [ap], alias=alias)
+
+
+def switch_access_points(aps: Iterable[str], *, on: bool) -> Edit:
+    return _on_access_points(_switching(on), aps, enabled=on)
+
+
+def switch_phone(name: str, *, on: bool) -> Edit:
+    return Edit(f"{_switching(on)} {name}", (Update("phones", Named("phones", name), {"enabled": on}),))
+
+
+def _switching(on: bool) -> str:
+    return "switch on" if on else "switch off"
+
+
+def _on_access_points(label: str, aps: Iterable[str], **values: object) -> Edit:
+    return Edit(label, tuple(Update("access_points", Named("access_points", ap), values) for ap in aps))
 
 
 def _on_recordings(label: str, recording_ids: Iterable[int], **values: object) -> Edit:

@@ -7,7 +7,7 @@ from typing import Literal
 from selfloc_core.survey.database import Database
 
 
-def id_for(database: Database, table: Literal["floors", "access_points"], name: str) -> int:
+def id_for(database: Database, table: Literal["floors", "access_points", "phones"], name: str) -> int:
     known = database.value(f"SELECT id FROM {table} WHERE name = ?", name)
     return int(known or database.value(f"INSERT INTO {table} (name) VALUES (?) RETURNING id", name))
 

@@ -17,18 +17,25 @@ CREATE TABLE floors (
 );
 
 CREATE TABLE access_points (
-    id       INTEGER PRIMARY KEY,
-    name     TEXT NOT NULL UNIQUE,
-    floor_id INTEGER REFERENCES floors,  -- the position is set only where the user pinned it
-    x        REAL,
-    y        REAL,
-    height_m REAL
+    id            INTEGER PRIMARY KEY,
+    name          TEXT NOT NULL UNIQUE,  -- its key in scans and models: a BSSID, or a table's name for it
+    alias         TEXT NOT NULL DEFAULT '',  -- what the user calls it
+    enabled       INTEGER NOT NULL DEFAULT 1,
+    ssid          TEXT,  -- these four are as a phone last reported them
+    frequency_mhz INTEGER,
+    offers_mc     INTEGER,
+    offers_az     INTEGER,
+    floor_id      INTEGER REFERENCES floors,  -- the position is set only where the user pinned it
+    x             REAL,
+    y             REAL,
+    height_m      REAL
 );
 
 CREATE TABLE phones (
-    id   INTEGER PRIMARY KEY,
-    key  TEXT NOT NULL UNIQUE,  -- the phone's own id, or a table's `device`
-    name TEXT NOT NULL UNIQUE
+    id      INTEGER PRIMARY KEY,
+    key     TEXT NOT NULL UNIQUE,  -- the phone's own id, or a table's `device`
+    name    TEXT NOT NULL UNIQUE,
+    enabled INTEGER NOT NULL DEFAULT 1
 );
 
 CREATE TABLE captures (
@@ -47,8 +54,13 @@ CREATE TABLE recordings (
     role       TEXT NOT NULL CHECK (role IN ('train', 'test', 'unlabelled')),
     x          REAL,  -- a stop's label; a walk's are in walk_labels
     y          REAL,
+    point      TEXT,  -- replaces the capture's, once the recording is moved or its point renamed
     enabled    INTEGER NOT NULL DEFAULT 1,
-    discarded  INTEGER NOT NULL DEFAULT 0
+    discarded  INTEGER NOT NULL DEFAULT 0,
+    -- A recording is cut in time without touching a scan: each later part borrows a stretch of the first one's.
+    source_id      INTEGER REFERENCES recordings,
+    first_sequence INTEGER NOT NULL DEFAULT 0,
+    last_sequence  INTEGER NOT NULL DEFAULT 2147483647
 );
 
 CREATE TABLE scans (

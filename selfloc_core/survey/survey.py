@@ -28,6 +28,10 @@ class Pin:
             raise InputError("An access point's position and height must be finite numbers of metres.")
 
 
+# Joins scans `s` to the recording `r` that they now belong to.
+SCANS_OF_RECORDING = (
+    "s.recording_id = coalesce(r.source_id, r.id) AND s.sequence BETWEEN r.first_sequence AND r.last_sequence"
+)
 _RECORDING_COLUMNS = {
     "id": "int64",
     "name": "str",
@@ -39,7 +43,8 @@ _RECORDING_COLUMNS = {
     "role": "str",
     "x": "float64",
     "y": "float64",
-    "enabled": "bool",
+    "enabled": "bool",  # it and its phone are both switched on
+    "own_switch": "bool",
     "scans": "int64",
 }
 
@@ -100,14 +105,18 @@ class Survey:
         """From a phone's own id to the name that its scans carry as `device`."""
         return dict(self.database.execute("SELECT key, name FROM phones"))
 
+    def phones_off(self) -> set[str]:
+        """The names of the phones that are switched off."""
+        return {name for (name,) in self.database.execute("SELECT name FROM phones WHERE NOT enabled")}
+
     def recordings(self) -> pd.DataFrame:
         """A row per recording that is not discarded, indexed by id, with the columns of `_RECORDING_COLUMNS`."""
         rows = self.database.execute(
-            """SELECT r.id, r.name, capture_id, coalesce(point, ''), p.name, f.name, walk, role, x, y, enabled,
-                      (SELECT count(*) FROM scans WHERE recording_id = r.id)
-               FROM recordings r JOIN phones p ON p.id = phone_id JOIN floors f ON f.id = floor_id
-               LEFT JOIN captures c ON c.id = capture_id
-               WHERE NOT discarded ORDER BY r.id"""
+            f"""SELECT r.id, r.name, capture_id, coalesce(r.point, c.point, ''), p.name, f.name, walk, role, r.x, r.y,
+                       r.enabled AND p.enabled, r.enabled, (SELECT count(*) FROM scans s WHERE {SCANS_OF_RECORDING})
+                FROM recordings r JOIN phones p ON p.id = phone_id JOIN floors f ON f.id = floor_id
+                LEFT JOIN captures c ON c.id = capture_id
+                WHERE NOT r.discarded ORDER BY r.id"""
         )
         return pd.DataFrame(rows, columns=list(_RECORDING_COLUMNS)).astype(_RECORDING_COLUMNS).set_index("id")
 

@@ -1,0 +1,60 @@
+"""What a survey knows of its APs, apart from their scans. An AP's key is its BSSID, or a table's name for it."""
+
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass
+
+from selfloc_core.survey.survey import Survey
+
+
+@dataclass(frozen=True)
+class Beacon:
+    """What an AP announces of itself. None is unknown."""
+
+    ap: str
+    ssid: str | None = None
+    frequency_mhz: int | None = None
+    offers_mc: bool | None = None
+    offers_az: bool | None = None
+
+
+@dataclass(frozen=True)
+class AccessPoint:
+    beacon: Beacon
+    alias: str = ""
+    enabled: bool = True
+
+    @property
+    def name(self) -> str:
+        """For people."""
+        return self.alias or self.beacon.ap
+
+
+def note_beacons(survey: Survey, beacons: Iterable[Beacon]) -> None:
+    """Like scans, these are facts and no part of the history. What is unknown leaves the stored value as it is."""
+    with survey.database.transaction():
+        survey.database.execute_many(
+            """INSERT INTO access_points (name, ssid, frequency_mhz, offers_mc, offers_az) VALUES (?1, ?2, ?3, ?4, ?5)
+               ON CONFLICT (name) DO UPDATE SET ssid = coalesce(?2, ssid), frequency_mhz = coalesce(?3, frequency_mhz),
+                   offers_mc = coalesce(?4, offers_mc), offers_az = coalesce(?5, offers_az)""",
+            map(astuple, beacons),
+        )
+
+
+def read_access_points(survey: Survey) -> dict[str, AccessPoint]:
+    """By key, in the order in which they were first met."""
+    rows = survey.database.execute(
+        "SELECT name, ssid, frequency_mhz, offers_mc, offers_az, alias, enabled FROM access_points ORDER BY id"
+    )
+    return {
+        key: AccessPoint(Beacon(key, ssid, frequency_mhz, _flag(mc), _flag(az)), alias, bool(enabled))
+        for key, ssid, frequency_mhz, mc, az, alias, enabled in rows
+    }
+
+
+def display_names(survey: Survey) -> dict[str, str]:
+    """From each AP's key to the name to show for it."""
+    return {key: ap.name for key, ap in read_access_points(survey).items()}
+
+
+def _flag(stored: int | None) -> bool | None:
+    return None if stored is None else bool(stored)
