@@ -35,9 +35,9 @@ class Cleaner:
         return cls(tuple(low.tolist()), tuple(high.tolist()), tuple(offset.tolist()))
 
     @cached_property
-    def _arrays(self) -> Floats:
+    def limits(self) -> Floats:
         return np.array([self.low, self.high, self.offset])
 
     def clean(self, values: Floats) -> Floats:
-        low, high, offset = self._arrays
+        low, high, offset = self.limits
         return np.where((low <= values) & (values <= high), values - offset, np.nan).astype(np.float32)

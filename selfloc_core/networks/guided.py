@@ -15,6 +15,7 @@ from selfloc_core.networks.scaling import WRONG_FLOOR_M
 from selfloc_core.tracking.locator import Hints
 from selfloc_core.training.dataset import Dataset
 from selfloc_core.training.progress import Run
+from selfloc_core.training.validation import coverage_for
 
 
 class GuidedSettings(MapSettings, frozen=True):
@@ -23,37 +24,39 @@ class GuidedSettings(MapSettings, frozen=True):
 
 class GuidedSelfLoc(MapMethod[GuidedSettings]):
     settings_type = GuidedSettings
-    stored = (*MapMethod.stored, "network_error_m")
+    stored = (*MapMethod.stored, "network_error_m", "network_radius_m")
 
     def __init__(self, site: Site, settings: GuidedSettings) -> None:
         super().__init__(site, settings)
-        self._pupil = Pupil(site, settings.network)
+        self.pupil = Pupil(site, settings.network)
         self._taught = False
 
     def teach(self, data: Dataset, held_out: Dataset, run: Run) -> Hints | None:
         """The network trains once. In later rounds of validation it has seen the held-out places, and keeps quiet."""
-        self._pupil.study_under(self.locator)
+        self.pupil.study_under(self.locator)
         if not len(held_out):
-            self._pupil.refit(data, run)
+            self.pupil.refit(data, run)
         elif not self._taught:
-            self._pupil.fit(data, held_out, run)
-            self.network_error_m = np.array(max(self._pupil.error_m(held_out), self.locator.map.ground.pitch_m))
+            self.pupil.fit(data, held_out, run)
+            errors_m = self.pupil.errors_m(held_out)
+            self.network_error_m = np.array(max(errors_m.mean(), self.locator.map.ground.pitch_m))
+            self.network_radius_m = np.array(np.quantile(errors_m, coverage_for(len(np.unique(held_out.place)))))
             self._taught = True
         else:
             return None
         return self._opinions
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        return super().arrays() | nest("network", self._pupil.arrays())
+        return super().arrays() | nest("network", self.pupil.arrays())
 
     def restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         super().restore(arrays)
-        self._pupil.restore(unnest("network", arrays))
+        self.pupil.restore(unnest("network", arrays))
         self.hints = self._opinions
 
     def _opinions(self, stream: Stream, rows: Ints) -> Iterator[Floats]:
         """A Laplace distribution about each estimate, as wide as the network's error on held-out places."""
         ground, per_m = self.locator.map.ground, 2 / float(self.network_error_m)
-        for estimate in self._pupil.estimate(stream, rows):
+        for estimate in self.pupil.estimate(stream, rows):
             wrong_floor_m = WRONG_FLOOR_M * (1 - estimate[2:].clip(0, 1))
             yield -per_m * (ground.distances_m(estimate[:2]) + wrong_floor_m[ground.floor])

@@ -76,15 +76,17 @@ class NetworkMethod(WindowMethod[SettingsT], Generic[SettingsT, NetworkT]):
 
     def supervise(self, name: str, data: Dataset, held_out: Dataset, run: Run) -> None:
         examples = self.examples_per_epoch(data.labelled_rows)
-        phase = Phase(
-            name, lambda: self.labelled_loss(data), examples, self.settings.epochs, lambda: self.error_m(held_out)
-        )
+
+        def mean_error_m() -> float:
+            return float(self.errors_m(held_out).mean())
+
+        phase = Phase(name, lambda: self.labelled_loss(data), examples, self.settings.epochs, mean_error_m)
         self.epochs_kept = optimize(self.network, phase, self.settings, run.report)
 
-    def error_m(self, data: Dataset) -> float:
+    def errors_m(self, data: Dataset) -> Floats:
         rows = data.labelled_rows[:: -(-len(data.labelled_rows) // _MOST_CHECKED_ROWS)]
         miss = self.follow(data.stream, rows).targets - data.targets[rows]
-        return float(np.hypot(miss[:, 0], miss[:, 1]).mean())
+        return np.hypot(miss[:, 0], miss[:, 1])
 
     def estimate(self, stream: Stream, rows: Ints) -> Floats:
         with torch.inference_mode(), self._fitting_threads():

@@ -96,4 +96,4 @@ class WiDeep(NetworkMethod[WiDeepSettings, Autoencoders]):
 
     def _error_with(self, kernel_width: float, held_out: Dataset) -> float:
         self.network.kernel_width.fill_(kernel_width)
-        return self.error_m(held_out)
+        return float(self.errors_m(held_out).mean())

@@ -41,13 +41,17 @@ class HeldOut:
     def radius_scale(self, *, near_one: bool) -> float:
         """What the method's radius must be multiplied by, to hold the true position 9 times in 10.
 
-        Scans at one place err together, so the sample is as small as the number of places. The quantile is raised
-        for that, and a method that knows its own doubt is believed until enough places say otherwise.
+        A method that knows its own doubt is believed until enough places say otherwise.
         """
         places = len(np.unique(self.place))
         needed = (self.errors_m / self.radius_m)[np.isfinite(self.radius_m)]
-        scale = float(np.quantile(needed, min(1, _COVERAGE * (1 + 0.5 / places)))) if len(needed) else 1.0
+        scale = float(np.quantile(needed, coverage_for(places))) if len(needed) else 1.0
         return scale ** (places / (places + _PRIOR_PLACES)) if near_one else scale
+
+
+def coverage_for(places: int) -> float:
+    """The quantile of held-out errors to take as the radius. Scans at one place err together, so it rises if few."""
+    return min(1, _COVERAGE * (1 + 0.5 / places))
 
 
 def validate(method: Method[Any], data: Dataset, run: Run) -> HeldOut:
