@@ -32,3 +32,9 @@ def feng(public_data):
 def survey(tmp_path):
     with Survey.create(tmp_path / "site.survey") as survey:
         yield survey
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_settings(tmp_path_factory):
+    """The window's theme and recent files are not the user's own."""
+    os.environ["SELFLOC_SETTINGS"] = str(tmp_path_factory.mktemp("settings") / "window.ini")
