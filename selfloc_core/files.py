@@ -30,8 +30,13 @@ def check_writable(path: Path) -> None:
     """A rename would replace a write-protected file, and SQLite would object only once the work is done."""
     if not os.access(path.parent, os.W_OK):
         raise InputError(f"Cannot write {path}: its folder is read-only, so work in another.")
-    if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & _WRITE_BITS):
+    if path.exists() and is_protected(path):
         raise InputError(f"Cannot write {path}: it is read-only, so allow writing or use another file.")
+
+
+def is_protected(path: Path) -> bool:
+    """The mode counts too, since an administrator has access to everything."""
+    return not (os.access(path, os.W_OK) and path.stat().st_mode & _WRITE_BITS)
 
 
 @contextmanager

@@ -1,11 +1,13 @@
 """An edit is a list of changes, each of which knows how to take itself back."""
 
+import sqlite3
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
 import msgspec
 
+from selfloc_core.errors import InputError
 from selfloc_core.survey.database import Database
 from selfloc_core.survey.names import id_for
 from selfloc_core.survey.survey import Survey
@@ -55,7 +57,13 @@ class Update:
         )
         columns, marks = ", ".join(self.values), ", ".join("?" * len(values))
         [(row, *before)] = database.execute(f"SELECT id, {columns} FROM {self.table} WHERE id = ?", row_id)
-        database.execute(f"UPDATE {self.table} SET ({columns}) = ({marks}) WHERE id = ?", *values, row)
+        try:
+            database.execute(f"UPDATE {self.table} SET ({columns}) = ({marks}) WHERE id = ?", *values, row)
+        except sqlite3.IntegrityError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_CONSTRAINT_UNIQUE:
+                raise
+            name = self.values["name"]
+            raise InputError(f"One of the {self.table} is already called {name!r}: use another name.") from None
         return Update(self.table, row, dict(zip(self.values, before, strict=True)))
 
 

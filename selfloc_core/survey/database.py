@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from selfloc_core.errors import InputError
-from selfloc_core.files import replacing
+from selfloc_core.files import is_protected, replacing
 
 APPLICATION_ID = int.from_bytes(b"SLoc")
 FORMAT_VERSION = 1
 _LOCK_TIMEOUT_S = 30
+_MOST_CHECKED_BYTES = 64_000_000  # about a fifth of a second's reading
 
 
 def create_database(path: Path, *, simulated: bool) -> None:
@@ -36,7 +37,7 @@ class Database:
             raise InputError(f"There is no survey at {path}: check the name, or create it with `selfloc import`.")
         self.path = path
         with _explained(path):
-            uri = f"{path.resolve().as_uri()}?mode=rw"
+            uri = f"{path.resolve().as_uri()}?mode={'ro' if is_protected(path) else 'rw'}"
             self._connection = sqlite3.connect(uri, uri=True, timeout=_LOCK_TIMEOUT_S, isolation_level=None)
         try:
             self._check_format()
@@ -72,11 +73,20 @@ class Database:
         with _explained(self.path), self._connection:
             yield
 
+    def check_pages(self) -> None:
+        """Looks for damage, unless the file is so large that the user would wait. Then it shows where it is read."""
+        if self.path.stat().st_size <= _MOST_CHECKED_BYTES and self.value("PRAGMA quick_check(1)") != "ok":
+            raise damaged(self.path)
+
     def _check_format(self) -> None:
         if self.value("PRAGMA application_id") != APPLICATION_ID:
             raise _not_a_survey(self.path)
         if (version := self.value("PRAGMA user_version")) > FORMAT_VERSION:
             raise InputError(f"{self.path} is in the newer survey format {version}: upgrade SelfLoc Survey to open it.")
+
+
+def damaged(path: Path) -> InputError:
+    return InputError(f"The survey {path} is damaged or incomplete: copy it again, or go back to a backup.")
 
 
 def _not_a_survey(path: Path) -> InputError:
@@ -90,6 +100,21 @@ def _explained(path: Path) -> Iterator[None]:
     except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
         raise  # our own faults, not the file's
     except sqlite3.DatabaseError as error:
-        if error.sqlite_errorcode == sqlite3.SQLITE_NOTADB:
-            raise _not_a_survey(path) from None
-        raise InputError(f"Cannot use the survey {path}: {error}.") from error
+        raise _explanation(error, path) from error
+
+
+def _explanation(error: sqlite3.DatabaseError, path: Path) -> InputError:
+    # An error with no code is Python's own, for text that is not UTF-8. The low byte is the primary code.
+    code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT)
+    match code & 0xFF:
+        case sqlite3.SQLITE_NOTADB:
+            return _not_a_survey(path)
+        case sqlite3.SQLITE_CORRUPT:
+            return damaged(path)
+        case sqlite3.SQLITE_READONLY:
+            return InputError(f"Cannot write to {path}: it or its folder is read-only, so work on a copy.")
+        case sqlite3.SQLITE_BUSY:
+            return InputError(f"Another program keeps {path} locked: close it there, and try again.")
+    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_WRITE):  # the latter is how a quota shows
+        return InputError(f"No room to write to {path}: what it holds is safe, so free some disk space and try again.")
+    return InputError(f"Cannot use the survey {path}: {error}.")

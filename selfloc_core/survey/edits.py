@@ -1,7 +1,8 @@
-"""Changes to recordings and access points, as commands that can be undone."""
+"""Changes to recordings, phones and access points, as commands that can be undone."""
 
 from collections.abc import Iterable
 
+from selfloc_core.errors import InputError
 from selfloc_core.scans.batch import Role
 from selfloc_core.survey.change import Edit, Named, Update
 from selfloc_core.survey.survey import Pin
@@ -15,8 +16,15 @@ def switch(recording_ids: Iterable[int], *, on: bool) -> Edit:
     return _on_recordings(_switching(on), recording_ids, enabled=on)
 
 
-def move(recording_ids: Iterable[int], xy_m: tuple[float, float]) -> Edit:
-    return _on_recordings("move", recording_ids, x=float(xy_m[0]), y=float(xy_m[1]), walk=False)
+def move(recording_ids: Iterable[int], xy_m: tuple[float, float], *, floor: str | None = None, point: str = "") -> Edit:
+    """Makes them stops at a point of that name, or at one with none. With no floor, each stays on its own."""
+    values = {"x": float(xy_m[0]), "y": float(xy_m[1]), "walk": False, "point": point}
+    on_floor = {} if floor is None else {"floor_id": Named("floors", floor)}
+    return _on_recordings("move", recording_ids, **values, **on_floor)
+
+
+def rename_point(recording_ids: Iterable[int], name: str) -> Edit:
+    return _on_recordings("rename the point", recording_ids, point=name)
 
 
 def discard(recording_ids: Iterable[int], label: str = "delete") -> Edit:
@@ -44,6 +52,12 @@ def switch_access_points(aps: Iterable[str], *, on: bool) -> Edit:
 
 def switch_phone(name: str, *, on: bool) -> Edit:
     return Edit(f"{_switching(on)} {name}", (Update("phones", Named("phones", name), {"enabled": on}),))
+
+
+def rename_phone(name: str, new_name: str) -> Edit:
+    if not new_name:
+        raise InputError("A phone needs a name: type one.")
+    return Edit(f"rename {name}", (Update("phones", Named("phones", name), {"name": new_name}),))
 
 
 def _switching(on: bool) -> str:

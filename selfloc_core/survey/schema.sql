@@ -7,12 +7,14 @@ CREATE TABLE floors (
     id          INTEGER PRIMARY KEY,
     name        TEXT NOT NULL UNIQUE,  -- empty: the only floor, or an unknown one
     elevation_m REAL NOT NULL DEFAULT 0,
+    listed      INTEGER NOT NULL DEFAULT 0,  -- the user added it, so it shows even while empty
     plan_name   TEXT,
     plan_view   TEXT,  -- JSON: which part of the file is shown
     frame       TEXT,  -- JSON
     grid        TEXT,  -- JSON
     area        BLOB,  -- WKB
     walls       BLOB,  -- WKB
+    picture     BLOB,  -- what was drawn from the file, unless that is itself a picture
     plan        BLOB   -- the user's file, untouched
 );
 
@@ -86,11 +88,23 @@ CREATE TABLE walk_labels (
     PRIMARY KEY (recording_id, sequence)
 ) WITHOUT ROWID;
 
+CREATE TABLE waypoints (  -- where the surveyor was at an instant of a walk; its scans' walk_labels are made from them
+    id         INTEGER PRIMARY KEY,
+    capture_id INTEGER NOT NULL REFERENCES captures,
+    time_s     REAL NOT NULL,
+    x          REAL NOT NULL,
+    y          REAL NOT NULL
+);
+
+CREATE INDEX waypoints_by_capture ON waypoints (capture_id, time_s);
+
 CREATE TABLE models (
     id        INTEGER PRIMARY KEY,
     trained_s REAL NOT NULL,
     name      TEXT NOT NULL DEFAULT '',
     discarded INTEGER NOT NULL DEFAULT 0,
+    chosen    INTEGER NOT NULL DEFAULT 0,  -- the model in use is the one with the highest
+    inventory TEXT NOT NULL DEFAULT '{}',  -- JSON: what the survey held for training when it was trained
     file      BLOB NOT NULL  -- a whole .model file
 );
 

@@ -33,6 +33,7 @@ class Commands(QObject):
         self.zoom_in = make("Zoom in", "magnify-plus-outline", partial(view.zoom, _ZOOM_STEP), _Key.ZoomIn)
         self.zoom_out = make("Zoom out", "magnify-minus-outline", partial(view.zoom, 1 / _ZOOM_STEP), _Key.ZoomOut)
         self.fit = make("Fit the floor", "fit-to-screen-outline", view.fit, "Ctrl+0")
+        self.panels = drawer.switch
         self.escape = make("Stop", "close", self._escape, "Esc")
         parent.addAction(self.escape)
         session.document.changed.connect(self._refresh)
@@ -43,7 +44,7 @@ class Commands(QObject):
         menus: Menus = {
             "&File": [],
             "&Edit": [[self.undo, self.redo]],
-            "&View": [[self.zoom_in, self.zoom_out, self.fit]],
+            "&View": [[self.zoom_in, self.zoom_out, self.fit], [self.panels]],
         }
         for part in (self.plan, self.capture, self.results, self.data):
             for title, groups in part.menus.items():

@@ -31,6 +31,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         self._use_adb = use_adb
         self.workspace: Workspace | None = None
+        self.opening = False
         self._notices = Notices(self)
         keys = QKeySequence.StandardKey
         self.new_survey = action(self, "New survey…", "file-plus-outline", self._ask_new, keys.New)

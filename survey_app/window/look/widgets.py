@@ -53,7 +53,17 @@ def action(
     made = QAction(icon(icon_name), text, parent)
     made.setShortcuts([QKeySequence(shortcut)] if isinstance(shortcut, str) else QKeySequence.keyBindings(shortcut))
     made.setIconText(short_text)
+    if shortcut:
+        made.setToolTip(f"{made.toolTip()} ({made.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})")
     made.triggered.connect(lambda: run())
+    return made
+
+
+def switch(parent: QObject, text: str, icon_name: str, run: Callable[[bool], object], shortcut: str = "") -> QAction:
+    """An action that is on or off."""
+    made: QAction = action(parent, text, icon_name, lambda: run(made.isChecked()), shortcut)
+    made.setCheckable(True)
+    made.setIconVisibleInMenu(False)  # or it would hide the tick
     return made
 
 

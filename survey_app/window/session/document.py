@@ -1,25 +1,37 @@
 """The open survey file."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
+import msgspec
+import pandas as pd
 from PySide6.QtCore import QObject, Signal
+from shapely.errors import GEOSException
 
 from floorplans.plan import Plan
+from selfloc_core.errors import InputError
 from selfloc_core.planning.floor_map import FloorMap, read_floor_map
 from selfloc_core.survey.change import Edit
+from selfloc_core.survey.database import damaged
 from selfloc_core.survey.history import History
+from selfloc_core.survey.preferences import Preferences, write_preference
 from selfloc_core.survey.recording import Target
 from selfloc_core.survey.survey import Survey
+from survey_app.window.session.claim import Claim
 from survey_app.window.session.notices import Notices
 from survey_app.window.session.worker import Worker
 
+T = TypeVar("T")
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Snapshot:
     map: FloorMap
+    recordings: pd.DataFrame  # as `Survey.recordings` gives them
     undo_label: str | None
     redo_label: str | None
 
@@ -34,13 +46,14 @@ class Document(QObject):
         super().__init__()
         self.path = path
         self.worker = Worker("survey", notices)
+        self._notices = notices
         self._suggested = suggested
-        self._floor_name: str | None = None
         self._decoded_plan: Plan | None = None
+        self._held = ExitStack()
         try:
-            self.snapshot = self.worker.wait_for(self._open)
+            self.worker.wait_for(self._open)
         except BaseException:
-            self.worker.close()
+            self.close()
             raise
 
     @property
@@ -49,7 +62,14 @@ class Document(QObject):
 
     def show_floor(self, name: str) -> None:
         self._floor_name = name
+        self.prefer("floor", name)
         self.worker.run(self._read, self._show)
+
+    def allow_change(self) -> bool:
+        """Says why not, if the survey is open for viewing only."""
+        if self.view_only:
+            self._notices.problem.emit(self.view_only)
+        return not self.view_only
 
     def do(self, edit: Edit) -> None:
         self.record(edit.apply)
@@ -66,13 +86,30 @@ class Document(QObject):
 
     def change(self, act: Callable[[Survey], object], then: Callable[[], object] | None = None) -> None:
         def act_and_read() -> Snapshot:
+            if self.view_only:
+                raise InputError(self.view_only)
             act(self._survey)
             return self._read()
 
         self.worker.run(act_and_read, partial(self._show_edited, then))
 
+    def read(self, look: Callable[[Survey], T], then: Callable[[T], object]) -> None:
+        """For quick looks only: edits wait their turn behind it."""
+        self.worker.run(lambda: look(self._survey), then)
+
+    def preference(self, name: str, default: T) -> T:
+        return self._preferences.get(name, default)
+
+    def prefer(self, name: str, value: object) -> None:
+        def keep() -> None:
+            with suppress(InputError):  # not worth a complaint: the next real change makes one
+                write_preference(self._survey, name, value)
+
+        if self._preferences.set(name, value) and not self.view_only:
+            self.worker.run_unnoticed(keep)
+
     def close(self) -> None:
-        self.worker.wait_for(self._survey.close)
+        self.worker.wait_for(self._held.close)
         self.worker.close()
 
     def _show(self, snapshot: Snapshot) -> None:
@@ -85,17 +122,22 @@ class Document(QObject):
         if then:
             then()
 
-    def _open(self) -> Snapshot:
-        self._survey = Survey(self.path)
+    def _open(self) -> None:
+        self._survey = self._held.enter_context(Survey(self.path))
+        self._survey.database.check_pages()
+        claim = Claim(self.path)
+        self._held.callback(claim.release)
+        self.view_only = claim.refusal
+        self.simulated = self._survey.simulated
         self._history = History(self._survey)
+        self._preferences = Preferences(self._survey)
+        self._floor_name = self.preference("floor", "")
         try:
-            self.simulated = self._survey.simulated
-            return self._read()
-        except BaseException:
-            self._survey.close()
-            raise
+            self.snapshot = self._read()
+        except (msgspec.DecodeError, GEOSException) as error:
+            raise damaged(self.path) from error
 
     def _read(self) -> Snapshot:
         floor_map = read_floor_map(self._survey, self._floor_name, self._suggested, self._decoded_plan)
         self._decoded_plan = floor_map.plan
-        return Snapshot(floor_map, self._history.undo_label, self._history.redo_label)
+        return Snapshot(floor_map, self._survey.recordings(), self._history.undo_label, self._history.redo_label)

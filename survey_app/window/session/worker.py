@@ -40,6 +40,10 @@ class Worker(QObject):
         future.add_done_callback(lambda done: self._finished.emit(done, then, otherwise or self._notices.explain))
         self.busy_changed.emit()
 
+    def run_unnoticed(self, work: Callable[[], object]) -> None:
+        """For work that nobody waits for: it takes its turn, but does not make the worker `busy`."""
+        self._executor.submit(work).add_done_callback(Future.result)  # which logs an error
+
     def wait_for(self, work: Callable[[], _Result]) -> _Result:
         return self._executor.submit(work).result()
 
