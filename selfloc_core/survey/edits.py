@@ -33,8 +33,12 @@ def discard(recording_ids: Iterable[int], label: str = "delete") -> Edit:
 
 
 def pin_access_point(ap: str, pin: Pin) -> Edit:
+    return pin_access_points([ap], pin)
+
+
+def pin_access_points(aps: Iterable[str], pin: Pin) -> Edit:
     values = {"floor_id": Named("floors", pin.floor), "x": pin.xy_m[0], "y": pin.xy_m[1], "height_m": pin.height_m}
-    return Edit(f"pin {ap}", (Update("access_points", Named("access_points", ap), values),))
+    return _on_access_points("pin", aps, **values)
 
 
 def unpin_access_points(aps: Iterable[str]) -> Edit:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from selfloc_core.arrays import Ints
 from selfloc_core.scans.batch import ROW_DEFAULTS, Role, Scans
 from selfloc_core.scans.readings import PACKED_READING
 from selfloc_core.survey.database import damaged
@@ -33,6 +34,11 @@ def load_scans(
 
 def load_recordings(survey: Survey, recordings: pd.DataFrame, most_per_stop: int | None = None) -> Scans:
     """Every scan and reading of some rows of `Survey.recordings`, switched off or not, in order of recording id."""
+    return load_with_ids(survey, recordings, most_per_stop)[0]
+
+
+def load_with_ids(survey: Survey, recordings: pd.DataFrame, most_per_stop: int | None = None) -> tuple[Scans, Ints]:
+    """As `load_recordings`, and each scan's recording id."""
     database = survey.database
     with database.transaction(writing=False):
         ap_names = dict(database.execute("SELECT id, name FROM access_points"))
@@ -62,7 +68,8 @@ def load_recordings(survey: Survey, recordings: pd.DataFrame, most_per_stop: int
     readings = np.frombuffer(bytearray().join(blobs), PACKED_READING)
     if readings["ap"].max(initial=0) >= len(aps_by_id):
         raise damaged(survey.path)
-    return _naming_only_its_aps(Scans(rows[list(ROW_DEFAULTS)], aps_by_id, readings, counts))
+    scans = _naming_only_its_aps(Scans(rows[list(ROW_DEFAULTS)], aps_by_id, readings, counts))
+    return scans, np.array(recording_ids, np.int64)
 
 
 def _naming_only_its_aps(scans: Scans) -> Scans:

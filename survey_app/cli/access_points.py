@@ -1,29 +1,81 @@
 """Commands about access points."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from selfloc_core.errors import InputError
 from survey_app.cli.arguments import FloorName, SurveyPath
+from survey_app.cli.console import show_table
+
+if TYPE_CHECKING:
+    from selfloc_core.repair.ap_table import ApRow
+
+
+def aps(survey_path: SurveyPath) -> None:
+    """List the access points: band, RTT kind, times heard, position, shared radios and likely hotspots."""
+    import pandas as pd
+
+    from selfloc_core.model.file import model_from_bytes
+    from selfloc_core.repair.ap_positions import fitted_positions
+    from selfloc_core.repair.ap_table import ap_table
+    from selfloc_core.survey.models import latest_model_file
+    from selfloc_core.survey.survey import Survey
+
+    with Survey(survey_path) as survey:
+        model_file = latest_model_file(survey)
+        fitted = fitted_positions(model_from_bytes(model_file, "The survey's model")) if model_file else {}
+        rows = ap_table(survey, fitted)
+    if not rows:
+        raise InputError(f"No access point was heard in {survey_path}: capture or import some scans first.")
+    show_table(pd.DataFrame(map(_listed, rows)).replace("", None).dropna(axis=1, how="all").fillna("-"))
+    for row in rows:
+        if row.hotspot:
+            print(f"{_printable(row.name)} is likely a hotspot. {_printable(row.hotspot)}")
+
+
+def _listed(row: "ApRow") -> dict[str, object]:
+    position = row.position
+    return {
+        "AP": _printable(row.key),
+        "name": _printable(row.name) if row.name != row.key else "",
+        "network": _printable(row.beacon.ssid or ""),
+        "band": row.band,
+        "RTT": row.rtt,
+        "heard": row.heard,
+        "floor": position and position.floor,
+        "x": position and f"{position.xy_m[0]:.2f}",
+        "y": position and f"{position.xy_m[1]:.2f}",
+        "position": position and ("pinned" if row.pinned else "fitted"),
+        "same radio as": _printable(row.radio) if row.radio != row.key else "",
+        "switch": "" if row.enabled else "off",
+    }
+
+
+def _printable(text: str) -> str:
+    """Anyone within range chooses an SSID, and a terminal would obey the control codes in it."""
+    return "".join(character if character.isprintable() else "?" for character in text)
 
 
 def pin(
     survey_path: SurveyPath,
-    ap: Annotated[str, Argument(metavar="AP", help="As it is named in the scans.")],
+    ap: Annotated[str, Argument(metavar="AP", help="Its key in the scans, or the name that you gave it.")],
     at: Annotated[tuple[float, float], Option(metavar="X Y", help="Its position in metres.")],
     height: Annotated[float | None, Option(metavar="METRES", help="Its height above the floor.")] = None,
     floor: FloorName = None,
 ) -> None:
     """Say where an access point is. Methods that would fit its position use this instead."""
     from selfloc_core.survey import edits
+    from selfloc_core.survey.access_points import display_names
     from selfloc_core.survey.survey import Pin, Survey
 
     with Survey(survey_path) as survey:
         floor = survey.default_floor() if floor is None else floor
-        if ap not in survey.access_points():
+        names = display_names(survey)
+        keys = [ap] if ap in names else [key for key, name in names.items() if name == ap]
+        if not keys:
             raise InputError(f"No scan in {survey_path} mentions the access point {ap!r}: check its spelling.")
         if floor not in [known.name for known in survey.floors()]:
             raise InputError(f"{survey_path} has no floor {floor!r}: name one of its floors with --floor.")
-        edits.pin_access_point(ap, Pin(floor, at, height)).apply(survey)
+        edits.pin_access_points(keys, Pin(floor, at, height)).apply(survey)
     print(f"Pinned {ap} at x = {at[0]} m, y = {at[1]} m.")

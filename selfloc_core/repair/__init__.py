@@ -1,0 +1,1 @@
+"""Finding what went wrong in a survey, and putting it right."""

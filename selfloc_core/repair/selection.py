@@ -1,0 +1,43 @@
+"""What a repair is aimed at: a point, some recordings, a phone's, or a time range of any of those."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from selfloc_core.repair.time_ranges import TimeRange, edit_time_range
+from selfloc_core.scans.batch import Role
+from selfloc_core.survey import edits
+from selfloc_core.survey.change import Edit, together
+from selfloc_core.survey.survey import Survey
+
+EditOf = Callable[[list[int]], Edit]  # from recording ids
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    name: str  # completes "Delete ..."
+    recordings: pd.DataFrame  # rows of `Survey.recordings`
+    span: TimeRange | None = None
+
+    @property
+    def other_roles(self) -> list[Role]:
+        """The roles that would change something. Only a stop with no position can never be labelled."""
+        rows = self.recordings
+        placed = (rows["walk"] | rows["x"].notna()).any()
+        return [role for role in Role if (rows["role"] != role).any() and (placed or role != Role.TRAIN)]
+
+    def apply(self, survey: Survey, edit_of: EditOf) -> Edit:
+        """Returns the edit that takes it back."""
+        ids = self.recordings.index.tolist()
+        return edit_time_range(survey, ids, self.span, edit_of) if self.span else edit_of(ids).apply(survey)
+
+    def move(self, survey: Survey, floor: str, xy_m: tuple[float, float], point: str = "") -> Edit:
+        """Saying where unlabelled scans were taken makes them training scans."""
+
+        def move_and_label(ids: list[int]) -> Edit:
+            roles = survey.recordings()["role"].reindex(ids)
+            labelling = edits.set_role(roles.index[roles == Role.UNLABELLED], Role.TRAIN)
+            return together(f"move {self.name}", edits.move(ids, xy_m, floor=floor, point=point), labelling)
+
+        return self.apply(survey, move_and_label)
