@@ -32,6 +32,9 @@ class DataCommands(QObject):
             signal.connect(self._refresh)
         self._refresh()
 
+    def import_files(self, paths: list[Path]) -> None:
+        self._transfer.import_tables(paths, None, self._ask_cell_m)
+
     def _refresh(self) -> None:
         self.export_dataset.setEnabled(self._document.map.tally.scans > 0)
         self.export_model.setEnabled(self._results.assessment is not None)
