@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from selfloc_core.planning.points import Point
 from selfloc_core.repair.time_ranges import TimeRange, edit_time_range
 from selfloc_core.scans.batch import Role
 from selfloc_core.survey import edits
@@ -19,6 +20,7 @@ class Selection:
     name: str  # completes "Delete ..."
     recordings: pd.DataFrame  # rows of `Survey.recordings`
     span: TimeRange | None = None
+    point: Point | None = None  # if it is the whole of one
 
     @property
     def other_roles(self) -> list[Role]:
@@ -26,6 +28,10 @@ class Selection:
         rows = self.recordings
         placed = (rows["walk"] | rows["x"].notna()).any()
         return [role for role in Role if (rows["role"] != role).any() and (placed or role != Role.TRAIN)]
+
+    def now_among(self, recordings: pd.DataFrame) -> pd.DataFrame:
+        """What has become of it in a later `Survey.recordings`, with all the parts of any that was cut."""
+        return recordings[recordings["source_id"].isin(self.recordings["source_id"])]
 
     def apply(self, survey: Survey, edit_of: EditOf) -> Edit:
         """Returns the edit that takes it back."""

@@ -47,6 +47,7 @@ _RECORDING_COLUMNS = {
     "enabled": "bool",  # it and its phone are both switched on
     "own_switch": "bool",
     "scans": "int64",
+    "source_id": "int64",  # of the recording that it was cut from, or else its own
 }
 
 
@@ -114,7 +115,8 @@ class Survey:
         """A row per recording that is not discarded, indexed by id, with the columns of `_RECORDING_COLUMNS`."""
         rows = self.database.execute(
             f"""SELECT r.id, r.name, capture_id, coalesce(r.point, c.point, ''), p.name, f.name, walk, role, r.x, r.y,
-                       r.enabled AND p.enabled, r.enabled, (SELECT count(*) FROM scans s WHERE {SCANS_OF_RECORDING})
+                       r.enabled AND p.enabled, r.enabled, (SELECT count(*) FROM scans s WHERE {SCANS_OF_RECORDING}),
+                       coalesce(r.source_id, r.id)
                 FROM recordings r JOIN phones p ON p.id = phone_id JOIN floors f ON f.id = floor_id
                 LEFT JOIN captures c ON c.id = capture_id
                 WHERE NOT r.discarded ORDER BY r.id"""

@@ -11,6 +11,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from selfloc_core.survey.recording import Target
+from selfloc_core.survey.survey import Survey
 from survey_app.window.look.theme import apply_theme
 from survey_app.window.main_window import MainWindow
 from survey_app.window.session.link import Phones
@@ -19,16 +20,18 @@ _WAKE_MS = 200
 
 
 def run_window(survey_path: Path | None, phones: Phones | None = None, suggested: Sequence[Target] = ()) -> int:
-    """Returns the exit status once the window is closed. Raises one of `USER_ERRORS` if the survey will not open.
+    """Returns the exit status once the window is closed. Raises one of `USER_ERRORS` if the file is no survey.
 
     `phones` and the `suggested` points belong to that survey alone, and end when the user opens another.
-    A window that starts with virtual `phones` leaves real ones alone.
+    While there are virtual `phones`, real ones are left alone.
     """
+    if survey_path:
+        Survey(survey_path).close()
     application = QApplication.instance()
     if not isinstance(application, QApplication):
         application = QApplication(["selfloc"])
     apply_theme(application)
-    window = MainWindow(use_adb=phones is None)
+    window = MainWindow(use_adb=True)
     with garbage_collected_here(), _closing_on_signals(window):
         try:
             if survey_path:

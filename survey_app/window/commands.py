@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QWidget
 from survey_app.window.capture_commands import CaptureCommands
 from survey_app.window.data.commands import DataCommands
 from survey_app.window.drawer import Drawer
-from survey_app.window.look.widgets import Menus, action, plain_tooltip
+from survey_app.window.look.widgets import Menus, action, keys_of, plain_caption, plain_tooltip
 from survey_app.window.map.pane import MapPane
 from survey_app.window.plan.commands import PlanCommands
+from survey_app.window.repair.commands import RepairCommands
 from survey_app.window.results.commands import ResultsCommands
 from survey_app.window.session.session import Session
 
@@ -26,6 +27,7 @@ class Commands(QObject):
         self._document, self._tools, view = session.document, pane.tools, pane.view
         self.plan = PlanCommands(session, pane, drawer, parent)
         self.capture = CaptureCommands(session, pane, drawer, parent)
+        self.repair = RepairCommands(session, pane, drawer, parent)
         self.results = ResultsCommands(session, pane, drawer, parent)
         self.data = DataCommands(session, pane, drawer, parent)
         self.undo = make("Undo", "undo", session.document.undo, _Key.Undo)
@@ -46,7 +48,7 @@ class Commands(QObject):
             "&Edit": [[self.undo, self.redo]],
             "&View": [[self.zoom_in, self.zoom_out, self.fit], [self.panels]],
         }
-        for part in (self.plan, self.capture, self.results, self.data):
+        for part in (self.plan, self.capture, self.repair, self.results, self.data):
             for title, groups in part.menus.items():
                 menus.setdefault(title, []).extend(groups)
         return menus
@@ -61,5 +63,5 @@ class Commands(QObject):
         snapshot = self._document.snapshot
         for step, verb, what in ((self.undo, "Undo", snapshot.undo_label), (self.redo, "Redo", snapshot.redo_label)):
             step.setEnabled(what is not None)
-            step.setText(f"{verb} {what or ''}".strip().replace("&", "&&"))
-            step.setToolTip(plain_tooltip(f"{verb} {what or ''}"))
+            step.setText(plain_caption(f"{verb} {what or ''}".strip()))
+            step.setToolTip(plain_tooltip(f"{verb} {what or ''} ({keys_of(step)})"))

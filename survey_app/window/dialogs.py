@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 from survey_app.window.look.widgets import label
 
 _LONGEST_M = 100_000
+_LONGEST_NAME = 100
 _Button = QDialogButtonBox.StandardButton
 
 
@@ -79,6 +80,13 @@ def ask_texts(
     _ask(dialog, lambda: then(*(_text_in(box).strip() for box in boxes)))
 
 
+def ask_name(parent: QWidget, title: str, explanation: str, name: str, then: Callable[[str], object]) -> None:
+    box = QLineEdit(name, maxLength=_LONGEST_NAME)
+    box.selectAll()
+    dialog, _ = _form(parent, title, explanation, [("Name", box)])
+    _ask(dialog, lambda: then(box.text().strip()))
+
+
 def ask_to_confirm(parent: QWidget, title: str, question: str, verb: str, then: Callable[[], object]) -> None:
     """Enter declines, since the question may come up while the user is typing."""
     dialog, buttons = _form(parent, title, question, [])
@@ -117,7 +125,10 @@ def _form(
     form.setSpacing(10)
     form.addRow(label(explanation, wrap=True))
     for caption, field in fields:
-        form.addRow(caption, field)
+        if caption:
+            form.addRow(caption, field)
+        else:
+            form.addRow(field)
     buttons = QDialogButtonBox(_Button.Ok | _Button.Cancel)
     form.addRow(buttons)
     buttons.accepted.connect(dialog.accept)

@@ -1,18 +1,21 @@
 """The one window, which holds one survey at a time."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QCloseEvent, QKeySequence
+from PySide6.QtCore import QMimeData, QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QGridLayout, QMainWindow, QMenuBar, QWidget
 
 from selfloc_core.errors import USER_ERRORS
 from selfloc_core.survey.recording import Target
-from selfloc_core.survey.survey import Survey
-from survey_app.window.dialogs import ask_file_to_save, ask_files_to_open
+from survey_app.window.file_commands import FileCommands
+from survey_app.window.help import NAME, help_actions, theme_menu
 from survey_app.window.look.theme import COLOURS, icon
 from survey_app.window.look.widgets import action, frame
+from survey_app.window.opener import Opener, Request
+from survey_app.window.session.document import Document
 from survey_app.window.session.link import Phones
 from survey_app.window.session.notices import Notices
 from survey_app.window.session.session import Session
@@ -21,7 +24,6 @@ from survey_app.window.toast import Toast
 from survey_app.window.welcome import Welcome
 from survey_app.window.workspace import Workspace
 
-_NAME = "SelfLoc Survey"
 _SIZE = QSize(1360, 700)  # leaves room for a title bar and a task bar on a screen of 1366 × 768
 _TOAST_LIFT_PX = 90  # clears the legends
 
@@ -31,52 +33,115 @@ class MainWindow(QMainWindow):
         super().__init__()
         self._use_adb = use_adb
         self.workspace: Workspace | None = None
-        self.opening = False
         self._notices = Notices(self)
-        keys = QKeySequence.StandardKey
-        self.new_survey = action(self, "New survey…", "file-plus-outline", self._ask_new, keys.New)
-        self.open_survey = action(self, "Open survey…", "folder-open-outline", self._ask_open, keys.Open)
+        self._opener = Opener(self._notices, self)
+        self.files = FileCommands(self._notices, self)
+        self.new_survey, self.open_survey = self.files.new, self.files.open
+        self.close_survey = action(self, "Close survey", "close", self._go_home, "Ctrl+W")
         self._quit = action(self, "Quit", "exit-to-app", self.close, "Ctrl+Q")
+        self._help, self._themes = help_actions(self), theme_menu(self)
         self.toast = Toast(self._notices)
-        self._content: QWidget = Welcome(self.new_survey, self.open_survey)
+        self.content: QWidget = Welcome(self.files)
 
         self._layers = QGridLayout()  # the content fills all four cells, and the toast floats in the map's
         self._layers.setRowStretch(0, 1)
         self._layers.setRowMinimumHeight(1, _TOAST_LIFT_PX)
         self._layers.setColumnStretch(1, 1)
-        self._layers.setColumnMinimumWidth(0, SIDEBAR_PX)
-        self._layers.addWidget(self._content, 0, 0, 2, 2)
+        self._layers.addWidget(self.content, 0, 0, 2, 2)
         self._layers.addWidget(self.toast, 0, 1, Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignHCenter)
         self.setCentralWidget(frame(self._layers))
-        self.setWindowTitle(_NAME)
         self.setWindowIcon(icon("map-marker-radius", COLOURS.accent))
+        self.setAcceptDrops(True)
         self.resize(_SIZE.boundedTo(self.screen().availableSize()))
-        self._build_menus()
+        self.files.wanted.connect(self._open)
+        self._opener.changed.connect(self._show_opening)
+        self._opener.opened.connect(self._begin_session)
+        self._dress()
+
+    @property
+    def opening(self) -> bool:
+        return self._opener.request is not None
 
     def show_survey(self, path: Path, phones: Phones | None = None, suggested: Sequence[Target] = ()) -> None:
-        """Raises one of `USER_ERRORS`, and changes nothing, if the survey cannot be opened."""
-        session = Session(path, self._notices, phones, suggested, use_adb=self._use_adb)
-        self._close_survey()
-        self.workspace = Workspace(session)
-        self._layers.replaceWidget(self._content, self.workspace)
-        self._content.deleteLater()
-        self._content = self.workspace
-        self.toast.hide()
-        self.setWindowTitle(f"{path.stem}{' (simulated)' if session.document.simulated else ''} – {_NAME}")
-        self._build_menus()
+        """Returns at once. If the survey cannot be opened, a notice says why and the last one stays."""
+        if self._is_open(path):
+            self._go_home()  # or it would be open twice
+        self._opener.open(Request(path, phones, suggested))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self._close_survey()
+        self._opener.give_up()
+        self._end_session()
+        self.files.close()
         super().closeEvent(event)
 
-    def _close_survey(self) -> None:
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if _files_in(event.mimeData()):
+            event.setDropAction(Qt.DropAction.CopyAction)  # after a move, the file manager would delete them
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        # Later, since the program that they came from waits for this to return.
+        QTimer.singleShot(0, self, partial(self.files.take, _files_in(event.mimeData()), self.workspace))
+
+    def _is_open(self, path: Path) -> bool:
+        return self.workspace is not None and path.resolve() == self.workspace.session.document.path.resolve()
+
+    def _open(self, request: Request) -> None:
+        if request.create or not self._is_open(request.path):
+            self._opener.open(request)
+        elif self.workspace and self.workspace.session.document.view_only:
+            self.show_survey(request.path)  # otherwise opening it afresh would only cost its phones and its history
+
+    def _show_opening(self) -> None:
+        if request := self._opener.request:
+            self.toast.show_wait(f"Opening {request.path.stem}…")
+        else:
+            self.toast.end_wait()
+
+    def _begin_session(self, request: Request, document: Document) -> None:
+        use_adb = self._use_adb and not (request.phones or document.view_only)
+        try:
+            session = Session(document, self._notices, request.phones, use_adb=use_adb)
+        except USER_ERRORS as error:
+            self._notices.explain(error)
+            return
+        self._end_session()
+        self.workspace = Workspace(session)
+        self._show_content(self.workspace)
+        if not request.phones:
+            self.files.note_recent(request.path)
+        if document.allow_change() and request.then:
+            request.then(self.workspace)
+
+    def _end_session(self) -> None:
         if self.workspace:
-            self.workspace.session.close()
+            self.workspace.end()
         self.workspace = None
 
-    def _build_menus(self) -> None:
-        menus = self.workspace.commands.menus if self.workspace else {"&File": []}
-        menus["&File"] = [[self.new_survey, self.open_survey], *menus["&File"], [self._quit]]
+    def _go_home(self) -> None:
+        self._end_session()
+        self._show_content(Welcome(self.files))
+
+    def _show_content(self, content: QWidget) -> None:
+        self._layers.replaceWidget(self.content, content)
+        self.content.hide()
+        self.content.deleteLater()
+        self.content = content
+        self.toast.hide()
+        self._dress()
+        content.show()
+
+    def _dress(self) -> None:
+        self.setWindowTitle(f"{self.workspace.title} – {NAME}" if self.workspace else NAME)
+        self._layers.setColumnMinimumWidth(0, SIDEBAR_PX if self.workspace else 0)
+        self.close_survey.setEnabled(self.workspace is not None)
+        files, menus = self.files, self.workspace.commands.menus if self.workspace else {"&File": [], "&View": []}
+        ways_in = [files.new, files.from_plan, files.open, files.recent.menuAction()]
+        menus["&File"] = [ways_in, *menus["&File"], [self.close_survey, self._quit]]
+        menus["&View"] = [*menus.pop("&View"), [self._themes.menuAction()]]
+        menus["&Help"] = [[files.demo], self._help]
         bar = QMenuBar()
         for title, groups in menus.items():
             menu = bar.addMenu(title)
@@ -85,23 +150,6 @@ class MainWindow(QMainWindow):
                 menu.addActions(group)
         self.setMenuBar(bar)
 
-    def _ask_new(self) -> None:
-        ask_file_to_save(self, "New survey", "site", {"Survey": "survey"}, self._create, may_replace=False)
 
-    def _ask_open(self) -> None:
-        ask_files_to_open(self, "Open a survey", "Surveys (*.survey)", lambda paths: self._open(paths[0]))
-
-    def _create(self, path: Path) -> None:
-        try:
-            Survey.create(path).close()
-            self.show_survey(path)
-        except USER_ERRORS as error:
-            self._notices.explain(error)
-
-    def _open(self, path: Path) -> None:
-        if self.workspace and path.resolve() == self.workspace.session.document.path.resolve():
-            return  # opening it afresh would only cost its phones and its undo history
-        try:
-            self.show_survey(path)
-        except USER_ERRORS as error:
-            self._notices.explain(error)
+def _files_in(dragged: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in dragged.urls() if url.isLocalFile()]

@@ -24,12 +24,21 @@ class Toast(QFrame):
         layout = row(self.text, action_button(dismiss, icon_only=True))
         layout.setContentsMargins(14, 8, 8, 8)
         self.setLayout(layout)
+        self._waiting = ""
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.hide)
         notices.news.connect(self._show_news)
         notices.problem.connect(self._show_problem)
         notices.withdrawn.connect(self._withdraw)
         self.hide()
+
+    def show_wait(self, sentence: str) -> None:
+        self._show(sentence, problem=False)
+        self._timer.stop()
+        self._waiting = sentence
+
+    def end_wait(self) -> None:
+        self._withdraw(self._waiting)
 
     def _show_news(self, sentence: str) -> None:
         self._show(sentence, problem=False)

@@ -1,24 +1,64 @@
+from functools import partial
+from pathlib import Path
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QPushButton, QWidget
 
+from survey_app.window.file_commands import FileCommands
+from survey_app.window.help import NAME, PURPOSE
 from survey_app.window.look.theme import COLOURS, icon
-from survey_app.window.look.widgets import STRETCH, button, column, label, row
+from survey_app.window.look.widgets import STRETCH, button, column, frame, label, plain_caption, plain_tooltip, row
+from survey_app.window.settings import recent_surveys
+
+_WIDTH_PX = 620
 
 
 class Welcome(QWidget):
     """The window's content while no survey is open."""
 
-    def __init__(self, new_survey: QAction, open_survey: QAction) -> None:
+    def __init__(self, files: FileCommands) -> None:
         super().__init__()
+        self._files = files
         emblem = label()
         emblem.setPixmap(icon("map-marker-radius", COLOURS.accent).pixmap(64))
-        title = label("SelfLoc Survey", "title")
-        purpose = label("Capture Wi-Fi scans on a floor plan, train a model, and see where it finds your phones.")
-        hint = label("New here? Run “selfloc demo” for a simulated office with three virtual phones.", "note")
+        title, purpose = label(NAME, "title"), label(PURPOSE)
+        hint = label("Or drop a floor plan, scan tables or a survey on this window.", "note")
         for text in (emblem, title, purpose, hint):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.new = button("New survey…", new_survey.trigger, "primary")
-        self.open = button("Open survey…", open_survey.trigger)
-        buttons = row(STRETCH, self.new, self.open, STRETCH, spacing=10)
-        self.setLayout(column(STRETCH, emblem, title, purpose, buttons, hint, STRETCH, spacing=16))
+        self.from_plan = button(files.from_plan.text(), files.from_plan.trigger, "primary")
+        self.new, self.open, self.demo = map(_button_for, (files.new, files.open, files.demo))
+        self.from_plan.setToolTip("A PDF, picture, drawing or Ekahau project")
+        self.demo.setToolTip("A simulated office with three virtual phones. Nothing is kept.")
+        buttons = row(STRETCH, self.from_plan, self.new, self.open, self.demo, STRETCH, spacing=10)
+        self.recent: list[QPushButton] = []
+        self._entries = column(label("Recent surveys", "heading"), spacing=2)
+        self._card = frame(self._entries, "card", (14, 12))
+        self._card.setFixedWidth(_WIDTH_PX)
+        recent = row(STRETCH, self._card, STRETCH)
+        self.setLayout(column(STRETCH, emblem, title, purpose, buttons, hint, recent, STRETCH, spacing=16))
+        files.recent_changed.connect(self._list_recent)
+        self._list_recent()
+
+    def _list_recent(self) -> None:
+        for entry in self.recent:
+            entry.deleteLater()
+        self.recent = [self._entry(path) for path in recent_surveys()]
+        for entry in self.recent:
+            self._entries.addWidget(entry)
+        self._card.setVisible(bool(self.recent))
+
+    def _entry(self, path: Path) -> QPushButton:
+        text = self.fontMetrics().elidedText(
+            f"{path.stem}  ·  {path.parent}", Qt.TextElideMode.ElideRight, _WIDTH_PX - 120
+        )
+        entry = button(plain_caption(f" {text}"), partial(self._files.open_recent, path), "entry")
+        entry.setIcon(icon("map-outline"))
+        entry.setToolTip(plain_tooltip(str(path)))
+        return entry
+
+
+def _button_for(command: QAction) -> QPushButton:
+    made = button(f" {command.text()}", command.trigger)
+    made.setIcon(command.icon())
+    return made

@@ -1,5 +1,6 @@
 """The window's content while a survey is open. Each survey gets a new one, so nothing is left from the last."""
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from survey_app.window.commands import Commands
@@ -8,6 +9,7 @@ from survey_app.window.guidance import advise
 from survey_app.window.header import Header
 from survey_app.window.look.widgets import column, row
 from survey_app.window.map.pane import MapPane
+from survey_app.window.resuming import Resuming
 from survey_app.window.session.session import Session
 from survey_app.window.steps.sidebar import Sidebar
 
@@ -25,6 +27,18 @@ class Workspace(QWidget):
         for signal in session.milestones:
             signal.connect(self._advise)
         self._advise()
+        self._resuming = Resuming(session.document, self.map.view, self.drawer)
+        QTimer.singleShot(0, self, self._resuming.begin)
+
+    @property
+    def title(self) -> str:
+        document = self.session.document
+        return document.path.stem + " (simulated)" * document.simulated + " (view only)" * bool(document.view_only)
+
+    def end(self) -> None:
+        self._resuming.keep()
+        self.commands.repair.close()
+        self.session.close()
 
     def _advise(self) -> None:
         advice = advise(self.session)

@@ -29,6 +29,7 @@ class Colours:
     accent_tint: str = "#e5f0fb"
     busy: str = "#e69f00"
     test: str = "#1c2530"
+    access_point: str = "#7b3294"
     caution: str = "#7a4b00"
     caution_tint: str = "#fff1d0"
     danger: str = "#a8261b"

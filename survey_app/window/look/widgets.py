@@ -11,13 +11,14 @@ from PySide6.QtWidgets import (
     QFrame,
     QLabel,
     QLayout,
+    QMenu,
     QProgressBar,
     QPushButton,
     QToolButton,
     QWidget,
 )
 
-from survey_app.window.look.theme import icon
+from survey_app.window.look.theme import COLOURS, icon
 
 STRETCH = None
 _MOST_OPTIONS_SHOWN = 20
@@ -41,7 +42,7 @@ def button(text: str, on_click: Callable[[], object], kind: str = "") -> QPushBu
 
 
 def action(
-    parent: QObject,
+    parent: QObject | None,
     text: str,
     icon_name: str,
     run: Callable[[], object],
@@ -54,9 +55,13 @@ def action(
     made.setShortcuts([QKeySequence(shortcut)] if isinstance(shortcut, str) else QKeySequence.keyBindings(shortcut))
     made.setIconText(short_text)
     if shortcut:
-        made.setToolTip(f"{made.toolTip()} ({made.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})")
+        made.setToolTip(f"{made.toolTip()} ({keys_of(made)})")
     made.triggered.connect(lambda: run())
     return made
+
+
+def keys_of(command: QAction) -> str:
+    return command.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
 
 
 def switch(parent: QObject, text: str, icon_name: str, run: Callable[[bool], object], shortcut: str = "") -> QAction:
@@ -75,6 +80,26 @@ def action_button(for_action: QAction, *, icon_only: bool = False) -> QToolButto
     else:
         made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     return made
+
+
+def menu_button(text: str, icon_name: str, make_menu: Callable[[], QMenu], *, icon_only: bool = False) -> QToolButton:
+    """The menu is made anew for each click."""
+
+    def drop_down() -> None:
+        make_menu().popup(made.mapToGlobal(made.rect().bottomLeft()))
+
+    made = action_button(drop := action(None, text, icon_name, drop_down), icon_only=icon_only)
+    drop.setParent(made)
+    return made
+
+
+def empty_state(icon_name: str, text: QLabel) -> QFrame:
+    """Stands where a list will be, and says how to fill it."""
+    emblem = label()
+    emblem.setPixmap(icon(icon_name, COLOURS.faint).pixmap(44))
+    for part in (emblem, text):
+        part.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    return frame(column(STRETCH, emblem, text, STRETCH, spacing=10), margins=(40, 0))
 
 
 def choice(tooltip: str, options: Iterable[str] = ()) -> QComboBox:
@@ -116,6 +141,11 @@ def restyle(widget: QWidget, name: str, value: object) -> None:
 def plain_tooltip(text: str) -> str:
     """A tooltip has no plain-text mode, so it is made rich text with nothing in it but escaped characters."""
     return f"<nobr>{html.escape(text)}</nobr>"
+
+
+def plain_caption(text: str) -> str:
+    """In a menu or on a button, one ampersand would underline the next letter."""
+    return text.replace("&", "&&")
 
 
 def counted(count: int, noun: str) -> str:

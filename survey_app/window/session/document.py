@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
-import pandas as pd
 from PySide6.QtCore import QObject, Signal
 from shapely.errors import GEOSException
 
@@ -28,10 +27,9 @@ from survey_app.window.session.worker import Worker
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Snapshot:
     map: FloorMap
-    recordings: pd.DataFrame  # as `Survey.recordings` gives them
     undo_label: str | None
     redo_label: str | None
 
@@ -46,15 +44,19 @@ class Document(QObject):
         super().__init__()
         self.path = path
         self.worker = Worker("survey", notices)
-        self._notices = notices
+        self.notices = notices
         self._suggested = suggested
         self._decoded_plan: Plan | None = None
         self._held = ExitStack()
-        try:
-            self.worker.wait_for(self._open)
-        except BaseException:
-            self.close()
-            raise
+
+    def open(
+        self,
+        create: Callable[[Path], object] | None,
+        then: Callable[[], object],
+        otherwise: Callable[[BaseException], object],
+    ) -> None:
+        """Nothing but `close` may be used before `then` is called."""
+        self.worker.run(partial(self._open, create), lambda _: then(), otherwise)
 
     @property
     def map(self) -> FloorMap:
@@ -68,7 +70,7 @@ class Document(QObject):
     def allow_change(self) -> bool:
         """Says why not, if the survey is open for viewing only."""
         if self.view_only:
-            self._notices.problem.emit(self.view_only)
+            self.notices.problem.emit(self.view_only)
         return not self.view_only
 
     def do(self, edit: Edit) -> None:
@@ -122,7 +124,9 @@ class Document(QObject):
         if then:
             then()
 
-    def _open(self) -> None:
+    def _open(self, create: Callable[[Path], object] | None) -> None:
+        if create:
+            create(self.path)
         self._survey = self._held.enter_context(Survey(self.path))
         self._survey.database.check_pages()
         claim = Claim(self.path)
@@ -140,4 +144,4 @@ class Document(QObject):
     def _read(self) -> Snapshot:
         floor_map = read_floor_map(self._survey, self._floor_name, self._suggested, self._decoded_plan)
         self._decoded_plan = floor_map.plan
-        return Snapshot(floor_map, self._survey.recordings(), self._history.undo_label, self._history.redo_label)
+        return Snapshot(floor_map, self._history.undo_label, self._history.redo_label)

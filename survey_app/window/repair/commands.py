@@ -1,0 +1,60 @@
+"""The panels and tools with which a survey is put right."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject, QPoint
+from PySide6.QtWidgets import QWidget
+
+from selfloc_core.planning.points import Point
+from selfloc_core.repair.moving import select_point
+from selfloc_core.repair.selection import Selection
+from survey_app.window.drawer import Drawer
+from survey_app.window.look.widgets import Menus, action
+from survey_app.window.map.pane import MapPane
+from survey_app.window.repair.ap_panel import ApPanel
+from survey_app.window.repair.inspector import Inspector
+from survey_app.window.repair.menus import RepairMenus
+from survey_app.window.repair.move_tool import MoveTool
+from survey_app.window.repair.recordings_panel import RecordingsPanel
+from survey_app.window.session.session import Session
+
+
+class RepairCommands(QObject):
+    def __init__(self, session: Session, pane: MapPane, drawer: Drawer, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._document, self._pane, self._drawer = session.document, pane, drawer
+        self._repair_menus = RepairMenus(session.document, parent)
+        self.aps = ApPanel(session, pane)
+        self.recordings = RecordingsPanel(session.document, pane.view, self._repair_menus)
+        self.inspector = Inspector(session.document, self._repair_menus)
+        self.panels = (self.aps, self.recordings, self.inspector)
+        for panel in self.panels:
+            drawer.addTab(panel, panel.title)
+
+        self.open_aps, self.open_recordings, self.open_inspector = (
+            action(self, text, panel.icon_name, partial(drawer.open, panel), f"Ctrl+Shift+{key}")
+            for panel, text, key in zip(self.panels, ("Access points", "Recordings", "Inspector"), "ARP", strict=True)
+        )
+        self.move = action(self, "Move points", "cursor-move", self._move, "Ctrl+Shift+M")
+        self.menus: Menus = {
+            "&Edit": [[self.move], [self.open_aps, self.open_recordings, self.open_inspector]],
+            "&View": [[self.aps.on_map]],
+        }
+        pane.point_menu_asked.connect(self._offer_point_menu)
+        self._repair_menus.move_asked.connect(self._move)
+        self._repair_menus.inspection_asked.connect(self._inspect)
+
+    def close(self) -> None:
+        for panel in self.panels:
+            panel.reader.close()
+
+    def _offer_point_menu(self, point: Point, screen_position: QPoint) -> None:
+        self._repair_menus.for_selection(select_point(self._document.map, point)).popup(screen_position)
+
+    def _move(self, selection: Selection | None = None) -> None:
+        if self._document.allow_change():
+            self._pane.tools.use(MoveTool(self._document, self._pane.view, selection))
+
+    def _inspect(self, selection: Selection) -> None:
+        self.inspector.show_selection(selection)
+        self._drawer.open(self.inspector)
