@@ -3,7 +3,8 @@
 import logging
 import time
 from collections import deque
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 
 from android_bridge import protocol
 from android_bridge.events import (
@@ -21,13 +22,17 @@ from android_bridge.events import (
 from android_bridge.gate import Gate, WrongTokenError
 from android_bridge.roster import Phone, Roster
 from android_bridge.router import Route, Router
-from android_bridge.running import RunningCapture, Share, slot_length_s
+from android_bridge.running import RunningCapture, Schedule, Share, slot_length_s
 from android_bridge.storing import Arrival, store
 from android_bridge.timing import Timing
 from selfloc_core.errors import InputError
 from selfloc_core.scans.readings import Scan
-from selfloc_core.survey.recording import Capture, Target, begin_capture
+from selfloc_core.survey.database import Database
+from selfloc_core.survey.recording import Capture, Target, begin_captures
 from selfloc_core.survey.survey import Survey
+from selfloc_core.survey.waypoints import Waypoint, add_waypoint, drop_waypoint, read_waypoints
+
+Targets = Target | Mapping[str, Target]  # one for all phones, or one for each by its own id
 
 _log = logging.getLogger(__name__)
 
@@ -46,28 +51,44 @@ class Dispatcher:
         self._next_heartbeat_s = 0.0
         self._reported: set[str] = set()
 
-    def start_capture(self, target: Target, scans: int, only: Collection[str] | None, *, staggered: bool) -> Capture:
+    def start_capture(
+        self, target: Targets, schedule: Schedule, only: Collection[str] | None = None, first: Waypoint | None = None
+    ) -> Capture:
+        only, scans = only if isinstance(target, Target) else target.keys(), schedule.scans
         phones = [phone for phone in self._roster.connected() if only is None or phone.id in only]
         names = {phone.id: phone.name for phone in sorted(phones, key=lambda phone: phone.name)}
         if not 1 <= scans <= protocol.MOST_SCANS:
             raise InputError(f"A capture cannot take {scans} scans: ask for 1 to {protocol.MOST_SCANS}.")
         if self._running:
             raise InputError("A capture is already running: wait for it to end, or cancel it.")
-        if only and not names:
+        if only and len(names) < len(only):
             raise InputError("That phone is not connected: connect it, then capture again.")
         if not names:
             raise InputError("No phone is connected: connect one, then capture again.")
-        start_s = time.time() + self._timing.lead_s
-        capture = begin_capture(self._survey, target, names, start_s)
+        start_s = time.time() + (wait_s := max(self._timing.lead_s, schedule.settle_s))
+        targets = dict.fromkeys(names, target) if isinstance(target, Target) else target
+        capture = begin_captures(self._survey, targets, names, start_s)
         shares = {
-            phone_id: Share(protocol.RecordingKey(self._survey_uuid, recording_id, start_s))
+            phone_id: Share(
+                protocol.RecordingKey(self._survey_uuid, recording_id, start_s),
+                targets[phone_id],
+                time.monotonic() + wait_s,
+            )
             for phone_id, recording_id in capture.recording_ids.items()
         }
-        slot_s = slot_length_s((phone.health for phone in phones), self._timing) if staggered else 0.0
-        self._running = RunningCapture(capture, target, scans, shares, self._timing, slot_s)
+        slot_s = slot_length_s((phone.health for phone in phones), self._timing) if schedule.staggered else 0.0
+        self._running = RunningCapture(capture, schedule, shares, self._timing, slot_s)
         self._reported.clear()
+        if first:
+            self.pass_waypoint(first)
         self._order_all()
         return capture
+
+    def pass_waypoint(self, waypoint: Waypoint) -> None:
+        self._edit_waypoints(partial(add_waypoint, waypoint=waypoint))
+
+    def drop_waypoint(self) -> None:
+        self._edit_waypoints(drop_waypoint)
 
     def end_capture(self, *, cancelled: bool) -> None:
         if running := self._running:
@@ -108,6 +129,12 @@ class Dispatcher:
             self._store(arrivals)
         if self._running and not self._running.awaits_any({phone.id for phone in self._roster.linked.values()}):
             self.end_capture(cancelled=False)
+
+    def _edit_waypoints(self, edit: Callable[[Database, int], None]) -> None:
+        if running := self._running:
+            edit(self._survey.database, running.capture.id)
+            running.waypoints[:] = read_waypoints(self._survey.database, running.capture.id)
+            self._order_all()
 
     def _handle(self, route: Route, message: protocol.FromPhone, arrivals: list[Arrival]) -> None:
         if isinstance(message, protocol.Hello):
@@ -157,7 +184,9 @@ class Dispatcher:
         for phone, message in stored:
             self._router.send(phone.route, protocol.Ack(message.recording, message.sequence))
             if (running := self._running) and (share := self._share_of(phone)) and share.count(message):
-                self.events.append(CaptureProgress(running.capture.id, phone.id, len(share.stored), running.wanted))
+                self.events.append(
+                    CaptureProgress(running.capture.id, phone.id, len(share.stored), running.schedule.scans)
+                )
                 self._stream(phone, message.scan)
         under_way = self._running.capture.recording_ids.values() if self._running else ()
         if new and (late := frozenset(message.recording.id for _, message in stored).difference(under_way)):

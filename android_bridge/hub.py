@@ -9,14 +9,17 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Self, TypeVar
 
-from android_bridge.dispatcher import Dispatcher
+from android_bridge.dispatcher import Dispatcher, Targets
 from android_bridge.events import Event, PhoneStatus, Vitals
 from android_bridge.gate import Gate
 from android_bridge.keyring import Keyring
+from android_bridge.protocol import MOST_SCANS
 from android_bridge.router import Router
+from android_bridge.running import Schedule
 from android_bridge.timing import Timing
 from selfloc_core.survey.recording import Capture, Target
 from selfloc_core.survey.survey import Survey
+from selfloc_core.survey.waypoints import Waypoint
 
 __all__ = ["Hub", "PhoneStatus"]
 
@@ -51,13 +54,31 @@ class Hub:
         self._worker.submit(self._take_turn)
 
     def start_capture(
-        self, target: Target, scans: int, *, only: Collection[str] | None = None, staggered: bool = False
+        self,
+        target: Targets,
+        scans: int = MOST_SCANS,
+        *,
+        only: Collection[str] | None = None,
+        staggered: bool = False,
+        settle_s: float = 0.0,
+        dwell_s: float | None = None,
     ) -> Capture:
-        """Has every connected phone, or `only` those with these ids, record `scans` scans.
+        """Has every connected phone, or `only` those with these ids, record `scans` scans or for `dwell_s`.
 
         Staggered phones take turns at the APs. A `CaptureEnded` follows, unless the hub is closed first.
         """
-        return self._call(lambda: self._dispatcher.start_capture(target, scans, only, staggered=staggered))
+        schedule = Schedule(scans, staggered, settle_s, dwell_s)
+        return self._call(lambda: self._dispatcher.start_capture(target, schedule, only))
+
+    def start_walk(self, target: Target, first: Waypoint | None = None, *, staggered: bool = False) -> Capture:
+        """It goes on until `cancel_capture`. With a `first` waypoint, it is labelled by those that are passed."""
+        return self._call(lambda: self._dispatcher.start_capture(target, Schedule(MOST_SCANS, staggered), first=first))
+
+    def pass_waypoint(self, waypoint: Waypoint) -> None:
+        self._call(lambda: self._dispatcher.pass_waypoint(waypoint))
+
+    def drop_waypoint(self) -> None:
+        self._call(self._dispatcher.drop_waypoint)
 
     def cancel_capture(self) -> None:
         """Stops the capture, if one is running. The scans taken so far are kept."""

@@ -9,12 +9,15 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from selfloc_core.scans.readings import Scan
+from selfloc_core.survey.access_points import Beacon
 from selfloc_core.survey.recording import Target
+from selfloc_core.survey.waypoints import Waypoint
 
 VERSION = 1
 MOST_MESSAGE_BYTES = 256 * 1024
 MOST_SCANS = 2**31 - 1
 MOST_GUIDE_POINTS = 200
+MOST_WAYPOINTS = 16
 
 Name = Annotated[str, Meta(min_length=1, max_length=100)]
 Number = Annotated[int, Meta(ge=0, le=MOST_SCANS)]
@@ -42,6 +45,8 @@ class Assignment(Struct, frozen=True):
     start_s: float
     deadline_s: float
     slot_period_s: float = 0.0  # if set, scans begin only at whole multiples of it after `start_s`
+    end_s: float | None = None  # of a dwell by time
+    waypoints: tuple[Waypoint, ...] = ()  # the latest of a labelled walk, for a phone that makes its scans up
 
 
 class Network(Struct, frozen=True):
@@ -104,6 +109,7 @@ class _WithScan(_Message, frozen=True):
 class Recorded(_WithScan, frozen=True):
     recording: RecordingKey
     sequence: Number
+    beacons: tuple[Beacon, ...] = ()  # of the APs that are new to the recording
 
 
 class Live(_WithScan, frozen=True):

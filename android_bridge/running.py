@@ -1,12 +1,14 @@
 """The capture that is under way."""
 
+import math
 import time
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 
-from android_bridge.protocol import Assignment, Health, Recorded, RecordingKey
+from android_bridge.protocol import MOST_WAYPOINTS, Assignment, Health, Recorded, RecordingKey
 from android_bridge.timing import Timing
 from selfloc_core.survey.recording import Capture, Target
+from selfloc_core.survey.waypoints import Waypoint
 
 _SLOT_MARGIN = 1.25  # for a round of ranging that takes longer than usual
 
@@ -19,13 +21,22 @@ def slot_length_s(healths: Iterable[Health], timing: Timing) -> float:
     return max([timing.shortest_slot_s, *rounds_s])
 
 
+@dataclass(frozen=True)
+class Schedule:
+    scans: int
+    staggered: bool = False
+    settle_s: float = 0.0  # before the first scan
+    dwell_s: float | None = None  # after which the capture is over, however few scans it has
+
+
 @dataclass
 class Share:
     """One phone's part of the capture."""
 
     recording: RecordingKey
+    target: Target
+    advanced_s: float  # when it last stored a scan, or else when it may begin
     stored: set[int] = field(default_factory=set)  # sequence numbers
-    advanced_s: float = field(default_factory=time.monotonic)
     declined: bool = False
 
     def count(self, message: Recorded) -> bool:
@@ -40,11 +51,20 @@ class Share:
 @dataclass(frozen=True)
 class RunningCapture:
     capture: Capture
-    target: Target
-    wanted: int
+    schedule: Schedule
     shares: dict[str, Share]  # by the phone's own id
     timing: Timing
     slot_s: float  # 0 unless the phones take turns
+    waypoints: list[Waypoint] = field(default_factory=list)  # empty unless it is a labelled walk
+
+    @property
+    def _walk(self) -> bool:
+        return any(share.target.xy_m is None for share in self.shares.values())
+
+    @property
+    def _end_s(self) -> float | None:
+        begun_s = next(iter(self.shares.values())).recording.begun_s
+        return None if self.schedule.dwell_s is None else begun_s + self.schedule.dwell_s
 
     @property
     def _slot_period_s(self) -> float:
@@ -57,23 +77,31 @@ class RunningCapture:
         """
         if (share := self.shares.get(phone_id)) is None:
             return None
-        alone_s = self.timing.out_of_reach_s if self.target.xy_m is None else self.timing.silence_s
+        alone_s = self.timing.out_of_reach_s if self._walk else self.timing.silence_s
         start_s = share.recording.begun_s + self.slot_s * list(self.shares).index(phone_id)
-        times_s = start_s, time.time() + alone_s, self._slot_period_s
-        return Assignment(self.capture.id, share.recording, self.target, self.wanted, *times_s)
+        times_s = start_s, min(time.time() + alone_s, self._end_s or math.inf), self._slot_period_s, self._end_s
+        waypoints = tuple(self.waypoints[-MOST_WAYPOINTS:])
+        return Assignment(self.capture.id, share.recording, share.target, self.schedule.scans, *times_s, waypoints)
 
     @property
     def complete(self) -> bool:
-        return all(len(share.stored) >= self.wanted for share in self.shares.values())
+        if self._end_s is None:
+            return all(len(share.stored) >= self.schedule.scans for share in self.shares.values())
+        return time.time() >= self._end_s and all(share.stored and not share.declined for share in self.shares.values())
 
     def awaits_any(self, phone_ids: Container[str]) -> bool:
-        """A walk waits for a phone that is out of reach too: were it to end, the phone's return would cut it short."""
-        walk, now_s = self.target.xy_m is None, time.monotonic()
+        """A walk waits for a phone that is out of reach too: were it to end, the phone's return would cut it short.
+
+        A labelled one never stalls, since the surveyor may take any time to reach the next waypoint.
+        """
+        if self._end_s is not None and time.time() > self._end_s + self.timing.lead_s:
+            return False
+        walk, now_s = self._walk, time.monotonic()
         for phone_id, share in self.shares.items():
-            if walk and phone_id not in phone_ids:
+            if self.waypoints or (walk and phone_id not in phone_ids):
                 share.advanced_s = now_s
         return any(
-            (walk or phone_id in phone_ids) and len(share.stored) < self.wanted and not share.declined
+            (walk or phone_id in phone_ids) and len(share.stored) < self.schedule.scans and not share.declined
             for phone_id, share in self.shares.items()
             if now_s - share.advanced_s < self.timing.stall_s + self._slot_period_s
         )

@@ -1,12 +1,17 @@
 """Commits the scans that phones send to the recordings that they were taken for."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from android_bridge.protocol import Recorded
 from android_bridge.roster import Phone
+from selfloc_core.survey.access_points import Beacon, note_beacons
 from selfloc_core.survey.recording import append_scans, mark_simulated, origin_of
 from selfloc_core.survey.survey import Survey
+
+_LONGEST_SSID = 32
+_HIGHEST_MHZ = 100_000
 
 
 class Arrival(NamedTuple):
@@ -29,4 +34,13 @@ def store(survey: Survey, arrivals: Sequence[Arrival]) -> tuple[list[Arrival], l
         if any(phone.hello.simulated for phone, _ in ours):
             mark_simulated(survey)
         new = append_scans(survey, [(sent.recording.id, sent.sequence, sent.scan) for _, sent in ours])
+        if beacons := [_tidied(beacon) for _, sent in ours for beacon in sent.beacons if beacon.ap]:
+            note_beacons(survey, beacons)
     return ours, foreign, new
+
+
+def _tidied(beacon: Beacon) -> Beacon:
+    """Anyone nearby can make a beacon say anything, and that must not cost the scan that it came with."""
+    ssid = beacon.ssid and "".join(filter(str.isprintable, beacon.ssid[:_LONGEST_SSID]))
+    frequency_mhz = beacon.frequency_mhz if 0 < (beacon.frequency_mhz or 0) < _HIGHEST_MHZ else None
+    return replace(beacon, ssid=ssid, frequency_mhz=frequency_mhz)

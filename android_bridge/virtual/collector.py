@@ -5,11 +5,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 
+import numpy as np
+
 from android_bridge import protocol
 from android_bridge.virtual.journal import Journal
 from android_bridge.virtual.radio import Radio, Rounds
 from selfloc_core.errors import InputError
 from selfloc_core.scans.readings import Scan
+from selfloc_core.survey.access_points import Beacon
+from selfloc_core.survey.waypoints import positions_m
 
 HELLO_AFTER_S = 1.5  # of silence from the hub
 _TRIGGER_LIFE_S = 2.0
@@ -27,6 +31,8 @@ class Collector:
         self._capturing: Rounds | None = None
         self._roaming = radio.roam()
         self._heard_s = self._greeted_s = self._scanned_s = -math.inf
+        self._undescribed: dict[str, Beacon] = {}  # to the recording
+        self._steps = 0  # of a labelled walk: the rounds that it has made up
         self._trigger_numbers = count()
 
     def receive(self, message: protocol.FromHub, clock_s: float) -> Iterator[protocol.FromPhone]:
@@ -39,6 +45,8 @@ class Collector:
                 self._orders = message
                 if message.capture and message.capture.recording != self._recording:
                     yield from self._prepare(message.capture)
+                if message.capture and message.capture.waypoints and self._capturing:
+                    yield from self._catch_up(message.capture)
             case protocol.Ack():
                 self._journal.acknowledge(message)
             case protocol.Foreign(recording):
@@ -55,9 +63,9 @@ class Collector:
             return
         now_s, capture = clock_s + orders.clock_offset_s, orders.capture
         if capture and self._capturing and self._journal.taken[capture.recording] < capture.scans:
-            due = self.wait_s(clock_s) <= 0 and now_s < capture.deadline_s
+            due = self.wait_s(clock_s) <= 0 and now_s < capture.deadline_s and not capture.waypoints
             if due and (scan := self._scan(self._capturing, clock_s, now_s)):
-                self._journal.add(capture.recording, scan)
+                self._keep(capture.recording, scan)
         elif orders.live and linked and not capture and (scan := self._scan(self._roaming, clock_s, now_s)):
             yield protocol.Live(scan)
         if linked:
@@ -87,12 +95,34 @@ class Collector:
 
     def _prepare(self, capture: protocol.Assignment) -> Iterator[protocol.Declined]:
         self._recording = capture.recording
+        self._undescribed = {beacon.ap: beacon for beacon in self._radio.beacons()}
+        self._steps = self._journal.taken[capture.recording]
         self._scanned_s = -math.inf  # so that every phone's first scan is at the agreed instant
         try:
             self._capturing = self._radio.capture(capture.target)
         except InputError as error:
             self._capturing = None
             yield protocol.Declined(capture.recording, str(error))
+
+    def _catch_up(self, walk: protocol.Assignment) -> Iterator[protocol.Declined]:
+        """Only the next waypoint tells where a virtual phone has been, so it then makes up the scans of the way."""
+        period_s = max(self._period_s, walk.slot_period_s)
+        due = max(self._steps, math.ceil((walk.waypoints[-1].time_s - walk.start_s) / period_s))
+        times_s, self._steps = walk.start_s + period_s * np.arange(self._steps, due), due
+        times_s = times_s[times_s >= walk.waypoints[0].time_s]
+        try:
+            rounds = self._radio.along(positions_m(walk.waypoints, times_s))
+        except InputError as error:
+            self._capturing = None
+            yield protocol.Declined(walk.recording, str(error))
+            return
+        for time_s, scan in zip(times_s.tolist(), rounds, strict=True):
+            if scan:
+                self._keep(walk.recording, replace(scan, time_s=time_s))
+
+    def _keep(self, recording: protocol.RecordingKey, scan: Scan) -> None:
+        heard = (self._undescribed.pop(reading.ap, None) for reading in scan.readings)
+        self._journal.add(recording, scan, tuple(filter(None, heard)))
 
     def _scan(self, rounds: Rounds, clock_s: float, now_s: float) -> Scan | None:
         due_s = self._scanned_s + self._period_s

@@ -10,6 +10,7 @@ import msgspec
 
 from android_bridge.protocol import Ack, Recorded, RecordingKey, encode
 from selfloc_core.scans.readings import Scan
+from selfloc_core.survey.access_points import Beacon
 
 RESEND_S = 1.0
 _MOST_IN_FLIGHT = 100  # so that a backlog cannot hold up heartbeats
@@ -37,8 +38,8 @@ class Journal:
     def unsent(self, survey: str) -> int:
         return sum(1 for _ in self._awaited_by(survey))
 
-    def add(self, recording: RecordingKey, scan: Scan) -> None:
-        self._write(Recorded(scan, recording, self.taken[recording]))
+    def add(self, recording: RecordingKey, scan: Scan, beacons: tuple[Beacon, ...] = ()) -> None:
+        self._write(Recorded(scan, recording, self.taken[recording], beacons))
 
     def acknowledge(self, ack: Ack) -> None:
         if ack in self._unacknowledged:

@@ -1,7 +1,9 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
+from selfloc_core.arrays import Floats
 from selfloc_core.scans.readings import Scan
+from selfloc_core.survey.access_points import Beacon
 from selfloc_core.survey.recording import Target
 
 Rounds = Iterator[Scan | None]  # endless; None is a round of ranging that was lost
@@ -19,3 +21,9 @@ class Radio(Protocol):
 
     def roam(self) -> Rounds:
         """The rounds of a phone that is carried about."""
+
+    def along(self, xy_m: Floats) -> Sequence[Scan | None]:
+        """A round at each of (n, 2) positions on a labelled walk. Raises `InputError` if there are none to give."""
+
+    def beacons(self) -> Sequence[Beacon]:
+        """Of any APs whose beacons it knows."""

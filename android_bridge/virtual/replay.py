@@ -1,7 +1,7 @@
 """Virtual phones that serve a recorded survey, as if they stood at its points."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
@@ -9,8 +9,11 @@ from itertools import islice
 from android_bridge.virtual.phone import VirtualPhone, running
 from android_bridge.virtual.radio import Rounds
 from android_bridge.virtual.recorded import RecordedPoints
+from selfloc_core.arrays import Floats
 from selfloc_core.errors import InputError
 from selfloc_core.scans.batch import Role, Scans
+from selfloc_core.scans.readings import Scan
+from selfloc_core.survey.access_points import Beacon
 from selfloc_core.survey.recording import Target
 
 _SCANS_PER_TOUR_STOP = 4
@@ -31,6 +34,12 @@ class ReplayRadio:
 
     def roam(self) -> Rounds:
         return self._tour(self.everywhere)
+
+    def along(self, xy_m: Floats) -> Sequence[Scan | None]:
+        raise InputError("A replay has no scans for the ground between its points: capture the points instead.")
+
+    def beacons(self) -> Sequence[Beacon]:
+        return ()
 
     def _tour(self, points: RecordedPoints) -> Rounds:
         for point in points.tour(int(self.head_start * len(points))):

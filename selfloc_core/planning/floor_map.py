@@ -1,12 +1,17 @@
 """One floor as the map shows it, read from a survey at one moment."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 
+import numpy as np
+import pandas as pd
 import shapely
 
+from floorplans.grid import Grid
 from floorplans.plan import Plan
 from selfloc_core.planning.points import Point, Points, merge, recorded_points
+from selfloc_core.planning.walks import Walk, read_walks
 from selfloc_core.scans.batch import Role
 from selfloc_core.survey.floors import Floor
 from selfloc_core.survey.recording import Target
@@ -31,13 +36,16 @@ class FloorMap:
     points: Points
     floor_names: tuple[str, ...]  # of the whole survey
     tally: Tally
+    walks: tuple[Walk, ...]
+    recordings: pd.DataFrame = field(compare=False)  # `Survey.recordings`, of all floors
 
     def bounds_m(self, otherwise: shapely.Polygon | None = None) -> tuple[float, float, float, float]:
         """Left, bottom, right and top of all that there is to see. An empty floor has those of `otherwise`."""
         outline = self.plan.outline() if self.plan else None
         margin_m = 0 if outline else max(self.points.spacing_m, _LEAST_MARGIN_M)
-        parts = [outline, self.floor.area, shapely.MultiPoint(self.points.xy_m)]
-        everything = shapely.geometrycollections(parts)
+        spots_m = np.vstack([self.points.xy_m, *(walk.path_m for walk in self.walks)])
+        corners = shapely.MultiPoint([spots_m.min(axis=0), spots_m.max(axis=0)]) if len(spots_m) else None
+        everything = shapely.geometrycollections([outline, self.floor.area, corners])
         if everything.is_empty:
             return (otherwise or _EMPTY_FLOOR).bounds
         left, bottom, right, top = everything.bounds
@@ -60,25 +68,28 @@ def read_floor_map(
         floors |= {target.floor: Floor(target.floor) for target in suggested if target.floor not in floors}
         floor = floors[floor_name] if floor_name in floors else next(iter(floors.values()), Floor(""))
         plan, recordings = survey.plan(floor.name), survey.recordings()
+        on_floor = recordings[recordings["floor"] == floor.name]
+        walks = read_walks(survey.database, on_floor)
     if plan == decoded:
         plan = decoded
     elif plan:
-        plan.pixels  # noqa: B018  (decodes now, so that whoever draws the map does not wait)
+        plan.raster  # noqa: B018  (decodes now, so that whoever draws the map does not wait)
 
-    offered = _cells(floor, plan) + [
-        Point(t.point, t.xy_m, t.role) for t in suggested if t.xy_m and t.floor == floor.name
+    offered = [
+        *_cells(floor.grid, ground(floor, plan)),
+        *(Point(t.point, t.xy_m, t.role) for t in suggested if t.xy_m and t.floor == floor.name),
     ]
-    recorded = recorded_points(recordings[recordings["floor"] == floor.name])
-    points = merge(offered, recorded, floor.grid.pitch_m if floor.grid else None)
+    points = merge(offered, recorded_points(on_floor), floor.grid)
+    points.xy_m, points.by_state  # noqa: B018  (likewise)
     switched_on = recordings[recordings["enabled"]]
     training = switched_on[switched_on["role"] == Role.TRAIN]
     tally = Tally(int(switched_on["scans"].sum()), int(training["scans"].sum()))
-    return FloorMap(floor, plan, points, tuple(floors), tally)
+    return FloorMap(floor, plan, points, tuple(floors), tally, walks, recordings)
 
 
-def _cells(floor: Floor, plan: Plan | None) -> list[Point]:
-    area = ground(floor, plan)
-    if floor.grid is None or area is None:
-        return []
-    cells = floor.grid.cells(area)
-    return [Point(name, (x, y)) for name, (x, y) in zip(cells.names, cells.xy_m.tolist(), strict=True)]
+@lru_cache(maxsize=4)
+def _cells(grid: Grid | None, area: shapely.Geometry | None) -> tuple[Point, ...]:
+    if grid is None or area is None:
+        return ()
+    cells = grid.cells(area)
+    return tuple(Point(name, (x, y)) for name, (x, y) in zip(cells.names, cells.xy_m.tolist(), strict=True))

@@ -1,20 +1,26 @@
 """The points of one floor: its grid cells, the spots suggested to the surveyor, and those that have scans."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
+from itertools import chain, count
 
 import numpy as np
 import pandas as pd
 import shapely
 from numpy.typing import NDArray
 
-from selfloc_core.arrays import Floats
+from floorplans.frame import rotation
+from floorplans.grid import Grid
+from selfloc_core.arrays import Floats, Ints
 from selfloc_core.scans.batch import Role
 from selfloc_core.survey.recording import Target
 
 _SAME_SPOT_M = 0.05
+_FOOTPRINT_M = 0.25
 _LONE_SPACING_M = 1.0
 
 
@@ -53,6 +59,7 @@ class Point:
 class Points:
     members: tuple[Point, ...]
     spacing_m: float  # between neighbours
+    angle_deg: float = 0.0  # of the grid
 
     def __len__(self) -> int:
         return len(self.members)
@@ -65,9 +72,45 @@ class Points:
         """(n, 2)"""
         return _positions_m(self.members)
 
+    @cached_property
+    def by_state(self) -> dict[State, Ints]:
+        """Indices into `members`."""
+        indices: dict[State, list[int]] = {state: [] for state in State}
+        for index, point in enumerate(self.members):
+            indices[point.state].append(index)
+        return {state: np.array(found, np.intp) for state, found in indices.items()}
+
+    def to_do(self, wanted: Role) -> Ints:
+        """The points with no scans that a capture in this role would fill, as indices into `members`."""
+        tests = self.by_state[State.TEST_TO_DO]
+        return tests if wanted == Role.TEST and len(tests) else self.by_state[State.TO_DO]
+
+    def nearest_first(self, indices: Ints, xy_m: tuple[float, float]) -> Ints:
+        """Among points that are as near as each other, reading order decides."""
+        distances_m = np.linalg.norm(self.xy_m[indices] - xy_m, axis=1).round(3)
+        return indices[np.argsort(distances_m, kind="stable")]
+
+    def beside(self, xy_m: tuple[float, float], heading: tuple[float, float]) -> Point | None:
+        """The next point in a direction, given as a unit vector and taken along the grid's nearest axis."""
+        offsets_m = (self.xy_m - xy_m) @ rotation(45 - (self.angle_deg + 45) % 90)
+        ahead_m, aside_m = offsets_m @ heading, np.abs(offsets_m @ (-heading[1], heading[0]))
+        costs_m = np.where(ahead_m > np.maximum(_SAME_SPOT_M, aside_m / 2), ahead_m + 3 * aside_m, np.inf)
+        return self.members[costs_m.argmin()] if np.isfinite(costs_m).any() else None
+
+    def off_grid(self, xy_m: tuple[float, float], wanted: Role, also_taken: Collection[str] = ()) -> Point:
+        """A new point just there, unless that is as good as on a point which exists."""
+        if (near := self.at(xy_m, wanted)) and math.dist(near.xy_m, xy_m) < min(_FOOTPRINT_M, self.spacing_m / 5):
+            return near
+        return self.new_point(xy_m, wanted, also_taken)
+
+    def new_point(self, xy_m: tuple[float, float], role: Role, also_taken: Collection[str] = ()) -> Point:
+        """Its name has a space in it, so that no cell will ever have the same."""
+        taken, kind = {point.name for point in self.members}.union(also_taken), "Test" if role == Role.TEST else "Spot"
+        return Point(next(name for number in count(1) if (name := f"{kind} {number}") not in taken), xy_m, role)
+
     def at(self, xy_m: tuple[float, float], wanted: Role) -> Point | None:
         """The point whose cell holds a position. Where a training and a test point coincide, `wanted` decides."""
-        distances_m = np.abs(self.xy_m - xy_m).max(axis=1)
+        distances_m = np.abs((self.xy_m - xy_m) @ rotation(-self.angle_deg)).max(axis=1)
         if distances_m.min(initial=np.inf) > self.spacing_m / 2:
             return None
         nearest = [self.members[index] for index in np.flatnonzero(distances_m == distances_m.min())]
@@ -77,15 +120,18 @@ class Points:
 def recorded_points(recordings: pd.DataFrame) -> list[Point]:
     """Joins the labelled stops among one floor's `Survey.recordings` by position and role."""
     stops = recordings[recordings["x"].notna() & (recordings["role"] != Role.UNLABELLED) & (recordings["scans"] > 0)]
-    spots = stops.reset_index().groupby(["x", "y", "role"], sort=False)
-    joined = spots.agg({"point": "max", "id": tuple, "scans": "sum", "enabled": "any"}).reset_index()
-    return [
-        Point(name or f"P{number}", (x, y), Role(role), tuple(map(int, ids)), scans, enabled)
-        for number, (x, y, role, name, ids, scans, enabled) in enumerate(joined.itertuples(index=False), 1)
-    ]
+    columns = (stops[name].tolist() for name in ("x", "y", "role", "point", "scans", "enabled"))
+    visits = defaultdict(list)
+    for recording_id, x, y, role, *visit in zip(stops.index.tolist(), *columns, strict=True):
+        visits[x, y, role].append((recording_id, *visit))
+    points = []
+    for number, ((x, y, role), found) in enumerate(visits.items(), 1):
+        ids, names, scans, switches = zip(*found, strict=True)
+        points.append(Point(max(names) or f"P{number}", (x, y), Role(role), ids, sum(scans), any(switches)))
+    return points
 
 
-def merge(offered: Sequence[Point], recorded: Sequence[Point], pitch_m: float | None) -> Points:
+def merge(offered: Sequence[Point], recorded: Sequence[Point], grid: Grid | None) -> Points:
     """A recorded point takes the place, and the name, of the offered one that it stands on."""
     spots = shapely.STRtree(_geometries(_positions_m(offered)))
     pairs = spots.query(_geometries(_positions_m(recorded)), "dwithin", _SAME_SPOT_M).T.tolist()
@@ -97,7 +143,9 @@ def merge(offered: Sequence[Point], recorded: Sequence[Point], pitch_m: float | 
         *(point for spot, point in enumerate(offered) if spot not in used),
         *(replace(p, name=offered[taken[done]].name) if done in taken else p for done, p in enumerate(recorded)),
     )
-    return Points(members, pitch_m or typical_spacing_m(_positions_m(members)))
+    if grid:
+        return Points(members, grid.pitch_m, grid.angle_deg)
+    return Points(members, typical_spacing_m(_positions_m(members)))
 
 
 def typical_spacing_m(xy_m: Floats) -> float:
@@ -114,4 +162,4 @@ def _geometries(xy_m: Floats) -> NDArray[np.object_]:
 
 
 def _positions_m(points: Sequence[Point]) -> Floats:
-    return np.array([point.xy_m for point in points], np.float64).reshape(-1, 2)
+    return np.fromiter(chain.from_iterable([point.xy_m for point in points]), np.float64).reshape(-1, 2)

@@ -1,5 +1,6 @@
 """Puts scans into a survey, from phones as they arrive."""
 
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,11 +11,12 @@ from selfloc_core.scans.readings import Scan
 from selfloc_core.survey.names import id_for, phone_id_for, unused_name
 from selfloc_core.survey.storing import INSERT_RECORDING, insert_scans, recording_names
 from selfloc_core.survey.survey import Survey
+from selfloc_core.survey.waypoints import label_arrivals
 
 
 @dataclass(frozen=True)
 class Target:
-    """Where a capture is taken, and what it is for. With no position it is an unlabelled walk."""
+    """Where a capture is taken, and what it is for. With no position it is a walk."""
 
     point: str
     floor: str
@@ -46,6 +48,19 @@ def begin_capture(survey: Survey, target: Target, phones: Mapping[str, str], sta
     return Capture(capture_id, recording_ids)
 
 
+def begin_captures(
+    survey: Survey, targets: Mapping[str, Target], phones: Mapping[str, str], started_s: float
+) -> Capture:
+    """For phones that each have a target, by their own ids. It is one capture for each point, known by the first."""
+    with survey.database.transaction():
+        captures = [
+            begin_capture(survey, target, {key: phones[key] for key in phones if targets[key] == target}, started_s)
+            for target in dict.fromkeys(targets.values())
+        ]
+    recording_ids = ChainMap(*(capture.recording_ids for capture in captures))
+    return Capture(captures[0].id, {key: recording_ids[key] for key in phones})
+
+
 def append_scans(survey: Survey, arrivals: Sequence[tuple[int, int, Scan]]) -> int:
     """Stores (recording id, sequence number, scan) in one transaction, and returns how many were new.
 
@@ -53,7 +68,9 @@ def append_scans(survey: Survey, arrivals: Sequence[tuple[int, int, Scan]]) -> i
     """
     recording_ids, sequences = np.array([arrival[:2] for arrival in arrivals], np.int64).reshape(-1, 2).T
     with survey.database.transaction():
-        return insert_scans(survey.database, Scans.of([scan for *_, scan in arrivals]), recording_ids, sequences)
+        new = insert_scans(survey.database, Scans.of([scan for *_, scan in arrivals]), recording_ids, sequences)
+        label_arrivals(survey.database, [(recording, number, scan.time_s) for recording, number, scan in arrivals])
+    return new
 
 
 def origin_of(survey: Survey, recording_id: int) -> tuple[float, str] | None:

@@ -21,6 +21,8 @@ class Ap:
     distance_mm: int = 4200
     age_s: float = 0.0  # of its ranges, when they come
     seen_ago_s: float = 0.0  # when a Wi-Fi scan ends
+    ssid: str = "Lab\0"
+    frequency_mhz: int = 5180
 
 
 @dataclass(frozen=True)

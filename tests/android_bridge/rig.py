@@ -12,6 +12,7 @@ import zmq
 from android_bridge import protocol
 from android_bridge.events import PhonesChanged
 from selfloc_core.scans.readings import Kind, Reading, Scan
+from selfloc_core.survey.access_points import Beacon
 from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.recording import Target
 
@@ -44,6 +45,12 @@ class SteadyRadio:
 
     def roam(self):
         return self.rounds
+
+    def along(self, xy_m):
+        return [next(self.rounds) for _ in xy_m]
+
+    def beacons(self):
+        return [Beacon("ap", "Lab\0", 5180, offers_mc=True, offers_az=False)]
 
 
 class Events(list):

@@ -12,9 +12,12 @@ from android_bridge import protocol
 from android_bridge.events import CaptureEnded, CaptureProgress, HubProblem, LateScans, LiveScan, Triggered
 from android_bridge.virtual.journal import Journal
 from android_bridge.virtual.phone import VirtualPhone, running
+from selfloc_core.scans.batch import Role
+from selfloc_core.survey.access_points import Beacon, read_access_points
 from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.recording import begin_capture
 from selfloc_core.survey.survey import Survey
+from selfloc_core.survey.waypoints import Waypoint
 from tests.android_bridge.relay import Relay
 from tests.android_bridge.rig import (
     POINT,
@@ -66,6 +69,30 @@ def test_a_capture_starts_at_the_agreed_instant_on_the_hubs_clock(open_hub, even
     assert_stored_exactly_once(survey, phone.journal_path)
     assert load_scans(survey).rows["time"].between(agreed_s, time.time() + 0.5).tolist() == [True] * 4
     wait_until(lambda: hub.vitals()["one"].health.unsent == 0)
+
+
+def test_a_dwell_by_time_begins_after_the_settle_delay_and_brings_the_beacons(hub, events, phone, survey):
+    join(hub, phone)
+    hub.start_capture(POINT, settle_s=0.5, dwell_s=1)
+    assert events.wait_for(CaptureEnded).complete
+    assert_stored_exactly_once(survey, phone.journal_path)
+    started_s = survey.database.value("SELECT started_s FROM captures")
+    assert load_scans(survey).rows["time"].between(started_s, started_s + 1).all()
+    aps = read_access_points(survey)
+    assert [ap.beacon for ap in aps.values()] == [Beacon(key, "Lab", 5180, True, False) for key in aps]
+    assert sum(len(message.beacons) for message in journalled(phone.journal_path)) == len(aps) > 0
+
+
+def test_a_walks_scans_are_labelled_between_its_waypoints(hub, events, phone, survey):
+    join(hub, phone)
+    hub.start_walk(WALK, Waypoint(set_off_s := time.time(), (0, 5)))
+    time.sleep(1)
+    hub.pass_waypoint(Waypoint(arrived_s := time.time(), (arrived_s - set_off_s, 5)))
+    events.wait_for(CaptureProgress, 3)
+    hub.cancel_capture()
+    rows = load_scans(survey, [Role.TRAIN]).rows.query("time <= @arrived_s")
+    assert len(rows)
+    assert np.allclose(rows["x"], rows["time"] - set_off_s)
 
 
 def test_staggered_phones_keep_to_their_own_slots(open_hub, events, make_phone, survey):

@@ -5,17 +5,16 @@ import pytest
 import shapely
 from PIL import Image
 
+from floorplans.frame import rotation
 from floorplans.grid import Grid
 from floorplans.plan import Plan
 from selfloc_core.errors import InputError
 from selfloc_core.planning.floor_map import read_floor_map
-from selfloc_core.planning.layout import lay_grid, lay_plan
 from selfloc_core.planning.points import State
 from selfloc_core.planning.rehearsal import create_rehearsal, recorded_targets
 from selfloc_core.scans.batch import Role
 from selfloc_core.scans.readings import Kind, Reading, Scan
 from selfloc_core.survey import edits, floor_edits
-from selfloc_core.survey.floors import Floor
 from selfloc_core.survey.recording import Target, append_scans, begin_capture
 from selfloc_core.survey.survey import Survey
 
@@ -74,6 +73,15 @@ def test_a_point_gathers_every_visit_and_keeps_its_role(gridded):
     assert points.at((1, 2.1), Role.TRAIN) is None
 
 
+@pytest.mark.parametrize("angle_deg", [0, 30, -40])
+def test_every_spot_of_a_turned_grid_is_in_a_cell_and_the_arrows_reach_the_next(survey, angle_deg):
+    floor_edits.set_area("", shapely.box(-9, -9, 9, 9)).apply(survey)
+    floor_edits.set_grid("", Grid(2, (0, 0), angle_deg)).apply(survey)
+    points = read_floor_map(survey).points
+    assert all(points.at((x, y), Role.TRAIN) for x, y in np.random.default_rng(0).uniform(-5, 5, (200, 2)))
+    assert points.beside((0, 0), (1, 0)).xy_m == pytest.approx(2 * np.array([1, 0]) @ rotation(angle_deg))
+
+
 def test_an_empty_survey_has_an_empty_floor_of_some_size(survey):
     floor_map = read_floor_map(survey)
     assert floor_map.points.at((0, 0), Role.TRAIN) is None
@@ -81,16 +89,11 @@ def test_an_empty_survey_has_an_empty_floor_of_some_size(survey):
 
 
 def test_a_grid_covers_the_area_or_else_the_picture(survey, plan):
-    lay_plan(Floor(""), plan, width_m=8, pitch_m=1).apply(survey)
+    floor_edits.set_plan("", plan.with_width(8)).apply(survey)
+    floor_edits.set_grid("", Grid(1, (0.5, 0.5))).apply(survey)
     assert len(states(survey)) == 8 * 4
     floor_edits.set_area("", shapely.box(0, 0, 3, 2)).apply(survey)
     assert len(states(survey)) == 3 * 2
-
-
-@pytest.mark.parametrize(("pitch_m", "complaint"), [(50, "No cell"), (0.02, "is the most")])
-def test_a_useless_grid_is_refused(plan, pitch_m, complaint):
-    with pytest.raises(InputError, match=complaint):
-        lay_grid(Floor(""), plan.with_width(8), pitch_m)
 
 
 def test_a_rehearsal_offers_just_the_recorded_points(gridded, plan, tmp_path):

@@ -8,6 +8,7 @@
     <string name="waiting">Waiting for a capture</string>
     <string name="next_point">Next point</string>
     <string name="standing">Stand still: %1$d of %2$d scans</string>
+    <string name="dwelling">Stand still for %1$d s more: %2$d scans</string>
     <string name="walking">Keep walking: %1$d scans</string>
     <string name="unsent">Scans not yet delivered: %1$d</string>
     <string name="pick">Point</string>

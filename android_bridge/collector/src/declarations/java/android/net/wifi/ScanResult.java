@@ -2,6 +2,7 @@ package android.net.wifi;
 
 public final class ScanResult {
     public String BSSID;
+    public String SSID;
     public int centerFreq0;
     public int centerFreq1;
     public int channelWidth;

@@ -8,6 +8,8 @@ import java.util.Locale;
 import org.selfloc.collector.radio.AccessPoint;
 
 final class AndroidAccessPoint implements AccessPoint {
+    private static final String UNKNOWN_SSID = "<unknown ssid>"; // WifiManager's, for bytes that are not text
+
     private final ScanResult result;
     private final boolean phoneHasAz;
 
@@ -22,6 +24,16 @@ final class AndroidAccessPoint implements AccessPoint {
     }
 
     @Override
+    public String ssid() {
+        return UNKNOWN_SSID.equals(result.SSID) ? null : result.SSID;
+    }
+
+    @Override
+    public int frequencyMhz() {
+        return result.frequency;
+    }
+
+    @Override
     public int rssiDbm() {
         return result.level;
     }
@@ -32,8 +44,18 @@ final class AndroidAccessPoint implements AccessPoint {
     }
 
     @Override
+    public boolean advertisesMc() {
+        return result.is80211mcResponder();
+    }
+
+    @Override
+    public Boolean advertisesAz() {
+        return phoneHasAz ? Boolean.valueOf(result.is80211azNtbResponder()) : null;
+    }
+
+    @Override
     public boolean advertisesRtt() {
-        return result.is80211mcResponder() || (phoneHasAz && result.is80211azNtbResponder());
+        return advertisesMc() || Boolean.TRUE.equals(advertisesAz());
     }
 
     /** addAccessPoint would range an AP that does not advertise RTT one-sidedly, and hundreds of metres long. */

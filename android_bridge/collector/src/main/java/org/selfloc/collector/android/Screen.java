@@ -52,6 +52,9 @@ final class Screen {
         if (status.point == null) {
             return activity.getString(offered.isEmpty() ? R.string.waiting : R.string.next_point);
         }
+        if (status.secondsLeft > 0) {
+            return activity.getString(R.string.dwelling, status.secondsLeft, status.taken);
+        }
         return activity.getString(status.wanted == 0 ? R.string.walking : R.string.standing, status.taken, status.wanted);
     }
 

@@ -12,6 +12,8 @@ final class Assignment {
     final boolean walk;
     final int scans;
     final double deadlineS;
+    /** Infinite unless the dwell is a time. */
+    final double endS;
     private final double startS;
     private final double slotPeriodS;
 
@@ -22,7 +24,16 @@ final class Assignment {
         scans = fields.getInt("scans");
         startS = fields.getDouble("start_s");
         deadlineS = fields.getDouble("deadline_s");
+        endS = fields.isNull("end_s") ? Double.POSITIVE_INFINITY : fields.getDouble("end_s");
         slotPeriodS = fields.getDouble("slot_period_s");
+    }
+
+    boolean timed() {
+        return !Double.isInfinite(endS);
+    }
+
+    boolean isDone(int taken, double nowS) {
+        return taken >= scans || (taken > 0 && nowS >= endS);
     }
 
     /** How long it is until a scan may begin: zero or less if one may now. */

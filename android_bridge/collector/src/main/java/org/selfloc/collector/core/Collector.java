@@ -1,6 +1,7 @@
 package org.selfloc.collector.core;
 
 import java.io.IOException;
+import java.util.HashSet;
 import java.util.Objects;
 import java.util.Set;
 import org.json.JSONArray;
@@ -21,6 +22,7 @@ final class Collector {
     private final Link link;
     private final Journal journal;
     private final Display display;
+    private final Set<String> described = new HashSet<>(); // the APs whose beacons the recording has
     private Orders orders = Orders.NONE;
     private boolean declined;
     private boolean storageFails;
@@ -107,7 +109,8 @@ final class Collector {
         if (orders.capture != null && nowS() < orders.capture.deadlineS) {
             status.point = orders.capture.point;
             status.taken = journal.taken(orders.recording());
-            status.wanted = orders.capture.walk ? 0 : orders.capture.scans;
+            status.wanted = orders.capture.walk || orders.capture.timed() ? 0 : orders.capture.scans;
+            status.secondsLeft = orders.capture.timed() ? (int) Math.ceil(orders.capture.endS - nowS()) : 0;
         }
         status.unsent = journal.unsent(null);
         status.points = orders.points;
@@ -121,10 +124,11 @@ final class Collector {
 
     private void obey(Orders next) {
         if (!Objects.equals(next.recording(), orders.recording())) {
-            if (orders.capture != null && journal.taken(orders.recording()) >= orders.capture.scans) {
+            if (orders.capture != null && orders.capture.isDone(journal.taken(orders.recording()), nowS())) {
                 display.pointDone();
             }
             declined = false;
+            described.clear();
             scanner.abandon();
         } else if (next.capture == null && next.live != orders.live) {
             scanner.abandon();
@@ -147,10 +151,11 @@ final class Collector {
 
     private void keep(Round round) throws JSONException {
         try {
-            journal.add(orders.recording(), round.toJson(orders.clockOffsetS));
+            journal.add(orders.recording(), round.toJson(orders.clockOffsetS), scanner.beacons(round, described));
             storageFails = false;
         } catch (IOException full) {
             storageFails = true;
+            described.clear();
             decline(Fault.STORAGE);
         }
     }

@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.json.JSONArray;
 import org.json.JSONException;
 import org.json.JSONObject;
 import org.selfloc.collector.link.Link;
@@ -66,8 +67,8 @@ final class Journal {
         return count;
     }
 
-    void add(RecordingKey key, JSONObject scan) throws IOException, JSONException {
-        JSONObject recorded = message("recorded", key, taken(key)).put("scan", scan);
+    void add(RecordingKey key, JSONObject scan, JSONArray beacons) throws IOException, JSONException {
+        JSONObject recorded = message("recorded", key, taken(key)).put("scan", scan).put("beacons", beacons);
         storage.append(FILE, "\n" + recorded, true); // the line break comes first, to end a line that was cut off
         apply(recorded);
     }

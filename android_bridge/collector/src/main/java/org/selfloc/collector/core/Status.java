@@ -12,8 +12,10 @@ public final class Status {
     /** Null between captures. */
     public String point;
     public int taken;
-    /** Zero on a walk, which has no set end. */
+    /** Zero on a walk, and where the dwell is a time. */
     public int wanted;
+    /** Zero unless the dwell is a time. */
+    public int secondsLeft;
     public int unsent;
     /** Empty unless this phone leads. The next point comes first. */
     public List<String> points = new ArrayList<>();

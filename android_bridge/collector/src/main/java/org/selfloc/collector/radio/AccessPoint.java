@@ -1,13 +1,22 @@
 package org.selfloc.collector.radio;
 
-/** One result of a Wi-Fi scan. The SSID is left out: it is untrusted text, and identifies nothing. */
+/** One result of a Wi-Fi scan. */
 public interface AccessPoint {
     String bssid();
+
+    /** Untrusted text, which identifies nothing. Null if it is not known. */
+    String ssid();
+
+    int frequencyMhz();
 
     int rssiDbm();
 
     long seenMicros();
 
-    /** By 802.11mc, or by 802.11az if the phone has it too. */
+    boolean advertisesMc();
+
+    /** Null if the phone has no 802.11az, and so cannot tell. */
+    Boolean advertisesAz();
+
     boolean advertisesRtt();
 }

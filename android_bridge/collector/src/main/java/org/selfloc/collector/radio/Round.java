@@ -1,5 +1,7 @@
 package org.selfloc.collector.radio;
 
+import java.util.Set;
+import java.util.TreeSet;
 import org.json.JSONArray;
 import org.json.JSONException;
 import org.json.JSONObject;
@@ -7,6 +9,7 @@ import org.json.JSONObject;
 /** The readings of one scan, as the protocol carries them. */
 public final class Round {
     final double begunS;
+    final Set<String> bssids = new TreeSet<>();
     private final JSONArray readings = new JSONArray();
     private boolean wifiScan;
 
@@ -43,6 +46,7 @@ public final class Round {
     private JSONObject add(String bssid, Kind kind, int status) throws JSONException {
         JSONObject reading = new JSONObject().put("ap", bssid).put("kind", kind.wireNumber).put("status", status);
         readings.put(reading);
+        bssids.add(bssid);
         return reading;
     }
 }

@@ -3,7 +3,9 @@ package org.selfloc.collector.radio;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import org.json.JSONArray;
 import org.json.JSONException;
+import org.json.JSONObject;
 
 /** Takes scans: rounds of ranging with a Wi-Fi scan now and then, or Wi-Fi scans alone if nothing can be ranged. */
 public final class Scanner {
@@ -92,6 +94,24 @@ public final class Scanner {
             unusedWifiScan = null;
         }
         return round == null || round.isEmpty() ? null : round;
+    }
+
+    /** What the round's APs announce of themselves, leaving out those in `described` and then adding them to it. */
+    public JSONArray beacons(Round round, Set<String> described) throws JSONException {
+        JSONArray beacons = new JSONArray();
+        for (String bssid : round.bssids) {
+            Neighbourhood.Neighbour neighbour = neighbourhood.get(bssid);
+            if (neighbour != null && described.add(bssid)) {
+                AccessPoint accessPoint = neighbour.accessPoint;
+                beacons.put(new JSONObject()
+                        .put("ap", bssid)
+                        .putOpt("ssid", accessPoint.ssid())
+                        .put("frequency_mhz", accessPoint.frequencyMhz())
+                        .put("offers_mc", accessPoint.advertisesMc())
+                        .putOpt("offers_az", accessPoint.advertisesAz()));
+            }
+        }
+        return beacons;
     }
 
     public Set<Fault> faults() {

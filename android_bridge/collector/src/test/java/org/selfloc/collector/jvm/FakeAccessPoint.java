@@ -18,6 +18,16 @@ final class FakeAccessPoint implements AccessPoint {
     }
 
     @Override
+    public String ssid() {
+        return settings.optString("ssid");
+    }
+
+    @Override
+    public int frequencyMhz() {
+        return settings.optInt("frequency_mhz");
+    }
+
+    @Override
     public int rssiDbm() {
         return -70;
     }
@@ -25,6 +35,16 @@ final class FakeAccessPoint implements AccessPoint {
     @Override
     public long seenMicros() {
         return seenMicros;
+    }
+
+    @Override
+    public boolean advertisesMc() {
+        return advertisesRtt();
+    }
+
+    @Override
+    public Boolean advertisesAz() {
+        return advertisesRtt() && settings.optBoolean("az");
     }
 
     @Override
