@@ -94,5 +94,17 @@ class Scans:
         rows = self.rows[keep].reset_index(drop=True)
         return replace(self, rows=rows, readings=self.readings[np.repeat(keep, self.counts)], counts=self.counts[keep])
 
+    def thinned(self, most: int) -> Self:
+        """An even sample."""
+        return self if len(self) <= most else self.where(np.arange(len(self)) % -(len(self) // -most) == 0)
+
+    def pieces(self, size: int) -> Iterator[Self]:
+        """Of `size` scans each, with no copy of their readings. With no scans, there is one empty piece."""
+        starts = np.concatenate([[0], np.cumsum(self.counts)])
+        for first in range(0, max(len(self), 1), size):
+            end = min(first + size, len(self))
+            rows, readings = self.rows[first:end].reset_index(drop=True), self.readings[starts[first] : starts[end]]
+            yield replace(self, rows=rows, readings=readings, counts=self.counts[first:end])
+
     def assign(self, **columns: Any) -> Self:
         return replace(self, rows=self.rows.assign(**columns))

@@ -52,6 +52,12 @@ class Channels:
         return np.arange(len(self)) < len(self.rtt)
 
     @cached_property
+    def is_two_sided(self) -> Bools:
+        """A one-sided range includes the AP's time to answer, which is kilometres' worth."""
+        one_sided = _RANGE_SUFFIXES[Kind.RANGE_ONE_SIDED]
+        return np.array([not name.endswith(one_sided) for name in self.rtt] + [False] * len(self.rssi), bool)
+
+    @cached_property
     def rtt_column(self) -> dict[str, int]:
         return {name: column for column, name in enumerate(self.rtt)}
 

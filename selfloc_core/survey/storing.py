@@ -1,18 +1,22 @@
 """Puts finished recordings into a survey, all at once."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from selfloc_core.arrays import Ints
 from selfloc_core.scans.batch import Role, Scans
+from selfloc_core.survey.change import Edit
 from selfloc_core.survey.database import Database
 from selfloc_core.survey.names import id_for, phone_id_for, unused_name
 from selfloc_core.survey.survey import Survey
 
 INSERT_RECORDING = """INSERT INTO recordings (name, capture_id, phone_id, floor_id, walk, role, x, y)
                        VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id"""
+TAKEN_BACK = 2  # as a recording's `discarded`: its import was undone, which is not the same as deleting it
+_SCANS_PER_PIECE = 50_000
 
 
 def add_scans(survey: Survey, scans: Scans) -> list[int]:
@@ -29,20 +33,42 @@ def add_scans(survey: Survey, scans: Scans) -> list[int]:
     recordings.loc[unlabelled & (recordings["role"] == Role.TRAIN), "role"] = Role.UNLABELLED.value
 
     with database.transaction():
-        ids = np.fromiter(_insert_recordings(database, recordings), np.int64)
+        ids = _insert_recordings(database, recordings)
         group, sequences = grouped.ngroup().to_numpy(), grouped.cumcount().to_numpy()
-        insert_scans(database, scans, ids[group], sequences)
+        for number, piece in enumerate(scans.pieces(_SCANS_PER_PIECE)):
+            part = slice(number * _SCANS_PER_PIECE, (number + 1) * _SCANS_PER_PIECE)
+            insert_scans(database, piece, ids[group[part]], sequences[part])
         labels = pd.DataFrame({"id": ids[group], "sequence": sequences, "x": rows["x"], "y": rows["y"]})
         walk_labels = labels[~at_one_spot[group]].dropna().itertuples(index=False)
         database.execute_many("INSERT INTO walk_labels VALUES (?, ?, ?, ?)", walk_labels)
     return list(ids.tolist())
 
 
+def discard_added(recording_ids: Sequence[int]) -> Edit:
+    """Takes back all the recordings that one transaction added, however many they are."""
+    return Edit("delete", (_SetDiscarded(min(recording_ids), max(recording_ids), TAKEN_BACK),) if recording_ids else ())
+
+
+@dataclass(frozen=True)
+class _SetDiscarded:
+    first_id: int
+    last_id: int
+    discarded: int
+
+    def apply(self, database: Database) -> "_SetDiscarded":
+        before = TAKEN_BACK - self.discarded
+        database.execute(
+            "UPDATE recordings SET discarded = ? WHERE discarded = ? AND id BETWEEN ? AND ?",
+            *(self.discarded, before, self.first_id, self.last_id),
+        )
+        return _SetDiscarded(self.first_id, self.last_id, before)
+
+
 def recording_names(database: Database) -> set[str]:
     return {name for (name,) in database.execute("SELECT name FROM recordings WHERE NOT discarded")}
 
 
-def _insert_recordings(database: Database, recordings: pd.DataFrame) -> Iterator[int]:
+def _insert_recordings(database: Database, recordings: pd.DataFrame) -> Ints:
     # Two tables may both number their recordings from 1. Sharing a name would join them on export.
     taken, given = recording_names(database), set(recordings["recording"])
     every_name = taken | given
@@ -50,11 +76,19 @@ def _insert_recordings(database: Database, recordings: pd.DataFrame) -> Iterator
     floor_ids = {name: id_for(database, "floors", name) for name in recordings["floor"].unique()}
     keys = dict(database.execute("SELECT name, key FROM phones"))
     phone_ids = {name: phone_id_for(database, keys.get(name, name), name) for name in recordings["device"].unique()}
-    columns = recordings[["recording", "device", "floor", "walk", "role", "x", "y"]]
-    for name, device, floor, *rest in columns.itertuples(index=False):
-        yield database.value(
-            INSERT_RECORDING, renamed.get(name, name), None, phone_ids[device], floor_ids[floor], *rest
-        )
+    ids = database.value("SELECT coalesce(max(id), 0) + 1 FROM recordings") + np.arange(len(recordings))
+    columns = (
+        ids,
+        recordings["recording"].map(lambda name: renamed.get(name, name)),
+        recordings["device"].map(phone_ids),
+        recordings["floor"].map(floor_ids),
+        *(recordings[name] for name in ("walk", "role", "x", "y")),
+    )
+    database.execute_many(
+        "INSERT INTO recordings (id, name, phone_id, floor_id, walk, role, x, y) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        zip(*(column.tolist() for column in columns), strict=True),
+    )
+    return ids
 
 
 def insert_scans(database: Database, scans: Scans, recording_ids: Ints, sequences: Ints) -> int:

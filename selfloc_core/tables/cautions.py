@@ -1,31 +1,70 @@
-"""Signs that tables do not fit the survey that they go into. They earn a line each, not a refusal."""
-
-from collections.abc import Sequence
+"""Signs that scans do not fit each other, or the survey that they go into. They earn a line each, not a refusal."""
 
 import numpy as np
 import shapely
 
 from selfloc_core.scans.batch import Scans
 from selfloc_core.scans.digests import recording_digests
-from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.survey import Survey
+from selfloc_core.tables.agreement import mismatch, range_per_metre
 
 _NEAR_AREA_M = 1.0
+_PLAUSIBLE_RANGE_PER_M = (0.82, 1.7)
+_MOST_MISMATCH_M, _MOST_MISMATCH_DB = 2.5, 10
 
 
-def repeated_recordings(survey: Survey, arrivals: Sequence[Scans]) -> list[str]:
-    """Ask before `arrivals` are stored."""
-    known = recording_digests(load_scans(survey))
-    known = np.unique(known[known != 0])  # all recordings that heard nothing are alike
-    count = sum(np.isin(recording_digests(scans), known).sum() for scans in arrivals) if len(known) else 0
+def wrong_scale(scans: Scans) -> list[str]:
+    low, high = _PLAUSIBLE_RANGE_PER_M
+    if (slope := range_per_metre(scans)) is None or low < slope < high:
+        return []
+    return [
+        f"The ranges change by {slope:.2g} m for each metre of x and y, where a little over 1 is usual: "
+        "check the unit of both, or the size of a cell"
+    ]
+
+
+def coarse_times(scans: Scans) -> list[str]:
+    """A spreadsheet saves a time as it shows it."""
+    times = scans.rows["time"].dropna()
+    if times.min() > 0 and (times % 60 == 0).all() and (times.diff() == 0).any():
+        return ["The times have no seconds, which tracking needs: a spreadsheet may have dropped them"]
+    return []
+
+
+def repeats(old: Scans, new: Scans) -> list[str]:
+    if not len(old):
+        return []
+    known = np.unique(recording_digests(old))
+    digests = recording_digests(new)
+    count = np.sum(np.isin(digests, known) & (digests != 0))  # all recordings that heard nothing are alike
+    if count and count == np.sum(digests != 0):
+        return [f"This table was imported before, and the survey now has its scans twice: {count:,}"]
     return [f"Scans that the survey already had, and now has twice: {count:,}"] if count else []
+
+
+def misfits(old: Scans, new: Scans) -> list[str]:
+    """Signs of another site, or of another frame."""
+    if not old.aps or not new.aps:
+        return []
+    if set(old.aps).isdisjoint(new.aps):
+        return ["It shares no access point with the survey's other scans: check that it is of the same site"]
+    if (by := mismatch(old, new, rtt=True)) is not None:
+        differing = f"ranges differ by {by:.1f} m" if by > _MOST_MISMATCH_M else ""
+    else:
+        by = mismatch(old, new, rtt=False)
+        differing = f"RSSI differs by {by:.0f} dB" if by is not None and by > _MOST_MISMATCH_DB else ""
+    advice = "check that both use one origin and one order of x and y, and that no access point has moved"
+    return [f"At points that the survey already had, {differing}: {advice}"] if differing else []
 
 
 def points_off_the_area(survey: Survey) -> list[str]:
     """Fixes are kept inside the area, so one in another frame or unit would spoil every model."""
+    floors = [floor for floor in survey.floors() if floor.area is not None]
+    if not floors:
+        return []
     stops = survey.recordings()[["floor", "x", "y"]].dropna().drop_duplicates()
     count = 0
-    for floor in survey.floors():
+    for floor in floors:
         spots = shapely.points(stops.loc[stops["floor"] == floor.name, ["x", "y"]].to_numpy())
-        count += int(np.sum(shapely.distance(floor.area, spots) > _NEAR_AREA_M))  # NaN where there is no area
+        count += int(np.sum(shapely.distance(floor.area, spots) > _NEAR_AREA_M))
     return [f"Points outside the walkable area, where no fix can be: {count:,}"] if count else []

@@ -1,104 +1,126 @@
-"""Turns a column of cells, as people type and save them, into numbers, times or text."""
+"""Turns a column of cells, as people type and save them, into numbers or text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NoReturn
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute
 
 from selfloc_core.arrays import Floats
 from selfloc_core.errors import InputError
 
+NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
+_THOUSANDS = r"[+-]?[1-9][0-9]{0,2},[0-9]{3}"
 _NO_VALUE = ("", "nan", "na", "n/a", "#n/a", "null", "none")
-_LATEST_S = 1e11
-_FASTEST_S = 1e-3
-_FIRST_DAY, _LAST_DAY = 36_526, 73_051  # 2000 and 2100, as spreadsheets count
-_NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 _FORMULA = r"'*[=+\-@\t\r]"
 
 
-def numbers(column: pd.Series, *, decimal_comma: bool = False) -> Floats:
-    """NaN where a cell is empty."""
-    if not pd.api.types.is_numeric_dtype(column):
-        try:
-            column = column.astype("float64[pyarrow]")
-        except (ValueError, TypeError, NotImplementedError):
-            spelled = _spelled_number(column, decimal_comma)
-            if (wrong := spelled.notna() & ~spelled.str.fullmatch(_NUMBER)).any():
-                refuse(column, wrong, "is not a number: write it as in -4.25, or leave the cell empty")
-            column = spelled.astype("float64[pyarrow]")
-    values = column.to_numpy(np.float64, na_value=np.nan)
-    if np.isinf(values).any():
-        refuse(column, pd.Series(np.isinf(values)), "is not a finite number: leave the cell empty")
-    return values
+class BadCell(InputError):
+    """A column's index counts the rows of data from 0. Whoever knows the file can name the row as a spreadsheet does."""
+
+    def __init__(self, value: str, index: int, column: str, complaint: str) -> None:
+        super().__init__(value, index, column, complaint)
+        self.index = index
+
+    def at(self, row: str) -> str:
+        value, _, column, complaint = self.args
+        return f"{value[:40]!r} in {row}, column {column!r}, {complaint}."
+
+    def __str__(self) -> str:
+        return self.at(f"data row {self.index + 1}")
 
 
-def seconds(column: pd.Series, *, decimal_comma: bool = False) -> Floats:
-    """Seconds as given, or since 1970 for dates. A date with no time zone is taken as UTC."""
-    if pd.api.types.is_timedelta64_dtype(column):
-        return column.dt.total_seconds().to_numpy()
-    if not pd.api.types.is_datetime64_any_dtype(column):
+class UnclearCell(BadCell):
+    """A layout could settle it."""
+
+
+def first_bad(column: pd.Series, wrong: pd.Series, complaint: str, kind: type[BadCell] = BadCell) -> BadCell:
+    at = int(np.argmax(wrong))
+    return kind(str(column.iloc[at]), int(column.index[at]), str(column.name), complaint)
+
+
+def refuse(column: pd.Series, wrong: pd.Series, complaint: str, kind: type[BadCell] = BadCell) -> NoReturn:
+    raise first_bad(column, wrong, complaint, kind)
+
+
+class Numbers:
+    """Reads the numbers of one table, in which the decimal mark must be the same throughout."""
+
+    def __init__(self, *, commas_expected: bool) -> None:
+        self._commas_sure = commas_expected
+        self._point: BadCell | None = None
+        self._comma: BadCell | None = None
+
+    def __call__(self, column: pd.Series) -> Floats:
+        """NaN where a cell is empty."""
         if pd.api.types.is_numeric_dtype(column):
-            return _plausible_seconds(column, numbers(column))
-        spelled = _spelled_number(column, decimal_comma)
-        if spelled.dropna().head(1).str.fullmatch(_NUMBER).all():
-            return _plausible_seconds(column, numbers(column, decimal_comma=decimal_comma))
-        dates = pd.to_datetime(spelled, format="ISO8601", utc=True, errors="coerce")
-        if (wrong := spelled.notna() & dates.isna()).any():
-            refuse(column, wrong, "is not a clear time: write seconds, or a date as in 2026-03-31 14:05:09")
-        column = dates
-    return (pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
+            values = column.to_numpy(np.float64, na_value=np.nan)
+        else:
+            values = self._parsed(column.astype("str"))
+        if np.isinf(values).any():
+            refuse(column, pd.Series(np.isinf(values)), "is not a finite number: leave the cell empty")
+        return values
+
+    def check_marks(self) -> None:
+        """For when all numbers are read. With both marks in use, 1.234 could be a thousand."""
+        if self._comma and not self._commas_sure:
+            raise self._comma
+        if self._comma and self._point:
+            raise self._point
+
+    def _parsed(self, texts: pd.Series) -> Floats:
+        if not self._point and (dotted := texts.str.contains(".", regex=False)).any():
+            self._point = first_bad(texts, dotted, "is unclear, since the numbers use both . and , marks: use one")
+        try:
+            return _as_floats(texts)
+        except pa.ArrowInvalid:
+            spelled = tidied(texts)
+        if (commas := spelled.str.contains(",", regex=False)).any():
+            complaint = "is unclear, since the comma may mark thousands or decimals: write it as in 1234 or 1.234"
+            self._comma = self._comma or first_bad(texts, commas, complaint)
+            self._commas_sure = self._commas_sure or not spelled[commas].str.fullmatch(_THOUSANDS).all()
+            spelled = spelled.str.replace(",", ".")
+        try:
+            return _as_floats(spelled)
+        except pa.ArrowInvalid:
+            wrong = spelled.notna() & ~spelled.str.fullmatch(NUMBER)
+            refuse(texts, wrong, "is not a number: write it as in -4.25, or leave the cell empty")
 
 
-def has_decimal_commas(columns: Sequence[pd.Series]) -> bool:
-    """For a file in which commas do not separate the cells. With both marks in use, 1.234 could be a thousand."""
-    texts = [column for column in columns if pd.api.types.is_string_dtype(column)]
-    if not any(column.str.contains(",", regex=False).any() for column in texts):
-        return False
-    for column in texts:
-        if (dotted := column.str.contains(".", regex=False)).any():
-            refuse(column, dotted, "is unclear, since the numbers use both . and , marks: save them with one")
-    return True
+def tidied(column: pd.Series) -> pd.Series:
+    """A column of numbers or dates with no spaces around them, and NaN for each way to write "no value"."""
+    spelled = column.astype("str").str.strip().str.replace("−", "-")
+    return spelled.mask(spelled.str.lower().isin(_NO_VALUE))
 
 
-def words(column: pd.Series) -> pd.Series:
-    return column.astype("str").fillna("").str.strip()
+def words(column: pd.Series, *, from_spreadsheet: bool = False) -> pd.Series:
+    """Names come many times over, so each is tidied once."""
+    codes, names = pd.factorize(column.astype("str").fillna(""))
+    texts = pd.Series(names, dtype="str")
+    if from_spreadsheet:
+        texts = unshielded(texts.str.replace(r'^\s+"(.*)"$', r"\1", regex=True))
+    tidy = texts.str.strip().str.normalize("NFC")
+    return pd.Series(tidy.array.take(codes), column.index, name=column.name)
 
 
 def choices(column: pd.Series, meanings: Mapping[str, object], hint: str) -> pd.Series:
-    chosen = words(column).str.lower().map(meanings)
+    codes, names = pd.factorize(column.astype("str").fillna(""))
+    chosen = names.str.strip().str.lower().map(meanings)
     if chosen.isna().any():
-        refuse(column, chosen.isna(), f"is not understood: write {hint}")
-    return chosen
+        refuse(column, pd.Series(chosen.isna()[codes]), f"is not understood: write {hint}")
+    return pd.Series(chosen.take(codes), column.index)
 
 
 def shielded(texts: pd.Series) -> pd.Series:
     """Puts an apostrophe before text that a spreadsheet would run as a formula."""
-    return texts.mask(texts.str.match(_FORMULA) & ~texts.str.fullmatch(_NUMBER), "'" + texts)
+    return texts.mask(texts.str.match(_FORMULA) & ~texts.str.fullmatch(NUMBER), "'" + texts)
 
 
 def unshielded(texts: pd.Series) -> pd.Series:
     return texts.mask(texts.str.match("'" + _FORMULA), texts.str[1:])
 
 
-def refuse(column: pd.Series, wrong: pd.Series, complaint: str) -> NoReturn:
-    row = int(np.argmax(wrong))
-    raise InputError(f"{str(column.iloc[row])[:40]!r} in data row {row + 1}, column {column.name!r}, {complaint}.")
-
-
-def _plausible_seconds(column: pd.Series, times: Floats) -> Floats:
-    """A wrong unit would not show: the tracker would just see every scan alone, or all at one instant."""
-    given = times[~np.isnan(times)]
-    if (given > _LATEST_S).any():
-        refuse(column, pd.Series(times > _LATEST_S), "is too large for seconds: if it is milliseconds, divide by 1000")
-    steps = np.diff(np.unique(given))
-    if len(steps) and _FIRST_DAY < given.min() < given.max() < _LAST_DAY and np.quantile(steps, 0.25) < _FASTEST_S:
-        refuse(column, column.notna(), "looks like a spreadsheet's day number: format it as 2026-03-31 14:05:09")
-    return times
-
-
-def _spelled_number(column: pd.Series, decimal_comma: bool) -> pd.Series:
-    spelled = words(column).str.replace("−", "-")
-    if decimal_comma:
-        spelled = spelled.str.replace(",", ".")
-    return spelled.mask(spelled.str.lower().isin(_NO_VALUE))
+def _as_floats(texts: pd.Series) -> Floats:
+    return pyarrow.compute.cast(pa.array(texts), pa.float64()).to_numpy(zero_copy_only=False)

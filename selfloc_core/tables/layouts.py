@@ -1,79 +1,134 @@
-"""The table headers that are understood. Each layout is a description; one reader serves them all."""
+"""A layout describes how some kind of table differs from the scan table. One reader serves them all."""
 
 import re
-from collections import Counter
+import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Literal
+
+import msgspec
 
 from selfloc_core.errors import InputError
+from selfloc_core.files import replacing
+from selfloc_core.tables.meanings import SIGNALS, Meaning, parse_meaning
 
-_LABELS = {
-    **{name: name for name in ("recording", "device", "floor", "role", "time", "x", "y")},
-    "wifi scan": "wifi_scan",
-    "time (s)": "time",
-    "x (m)": "x",
-    "y (m)": "y",
-}
-_SIGNAL_LIKE = re.compile(r"(?<![a-z])(rtt|rssi?)(?![a-z])", re.IGNORECASE)
+_ANY = "{}"
+_MOST_BYTES = 2**20
+Recordings = Literal["runs", "positions", "file"]
 
 
-@dataclass(frozen=True)
-class Layout:
-    rtt_header: str  # regular expressions whose one group is the AP's name
-    rssi_header: str
-    range_units_per_m: float = 1
-    unheard_range: float | None = None
-    unheard_rssi: float | None = None
-    counts_cells: bool = False  # x and y count grid cells, whose size the file does not give
+class LayoutNeeded(InputError):
+    """The table may be sound, but only the user can say how to read it."""
+
+    path: Path | None = None  # of the table, where several are read at once
 
 
-SCAN_TABLE = Layout(r"(.+?)\s+rtt\s*\(m\)", r"(.+?)\s+rssi\s*\(dBm\)")
-FENG = Layout(r"(AP\d+)\s+RTT\(mm\)", r"(AP\d+)\s+RSS\(dBm\)", 1000, 100_000, -200, counts_cells=True)
-LAYOUTS = (SCAN_TABLE, FENG)
+class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """docs/layouts.md explains each field."""
+
+    columns: dict[str, str] = {}  # from the table's names to the scan table's; {} carries any text across
+    optional: tuple[str, ...] = ()
+    unheard_range: tuple[float, ...] = ()  # in the table's own unit
+    unheard_rssi: tuple[float, ...] = ()
+    cell_m: float | None = None
+    recordings: Recordings = "runs"
+    day_first: bool | None = None
+    device_in_header: str = ""
+    literal: bool = False
+    note: str = ""
+
+    def __post_init__(self) -> None:
+        for name, meant in self.columns.items():
+            if parse_meaning(meant) is None:
+                raise ValueError(f"{meant!r}, for {name!r}, is not like 'x (m)', 'time (ms)' or 'ap1 rtt (mm)'")
+            if name.count(_ANY) > 1 and name != meant:
+                raise ValueError(f"{name!r} has more than one {_ANY}")
+
+    def meanings(self, names: Sequence[str]) -> list[Meaning | None]:
+        """A column that the layout does not mention means what it would in a scan table."""
+        plain = {_plain(name): meant for name, meant in self.columns.items()}
+        patterns = {name: meant for name, meant in self.columns.items() if _ANY in name}
+
+        def renamed(position: int, name: str) -> str:
+            if meant := self.columns.get(numbered(position)) or self.columns.get(name) or plain.get(_plain(name)):
+                return meant
+            for pattern, meant in patterns.items():
+                if (part := variable_part(pattern, name)) is not None:
+                    return meant.replace(_ANY, part)
+            return name
+
+        return [parse_meaning(renamed(position, name)) for position, name in enumerate(names)]
+
+    def missing(self, names: Sequence[str]) -> list[str]:
+        """The columns that the layout counts on, and that are not among `names`."""
+        present = {_plain(name) for name in (*names, *map(numbered, range(len(names))))}
+        return [
+            wanted
+            for wanted, meant in self.columns.items()
+            if meant != "unused" and wanted not in self.optional and _plain(wanted) not in present
+            if _ANY not in wanted or all(variable_part(wanted, name) is None for name in names)
+        ]
 
 
-@dataclass(frozen=True)
-class Header:
-    """What each column of a table holds, by position."""
-
-    layout: Layout
-    labels: dict[str, int]
-    rtt: dict[str, int]
-    rssi: dict[str, int]
-    ignored: list[str]
+SCAN_TABLE = Layout()
 
 
-def signal_count(names: Sequence[str]) -> int:
-    return sum(bool(_SIGNAL_LIKE.search(name)) for name in names)
+def numbered(position: int) -> str:
+    """How a layout names a column that has no name of its own."""
+    return f"column {position + 1}"
 
 
-def read_header(names: Sequence[str]) -> Header:
-    names = [name.strip() for name in names]
-    layout = max(LAYOUTS, key=lambda layout: sum(_meaning(layout, name) is not None for name in names))
-    meanings = [_meaning(layout, name) for name in names]
-    expected = "name signal columns as in 'ap1 rtt (m)' and 'ap1 rssi (dBm)'"
-    repeats = Counter(meanings)
-    columns: dict[str, dict[str, int]] = {"labels": {}, "rtt": {}, "rssi": {}}
-    for position, (name, meaning) in enumerate(zip(names, meanings, strict=True)):
-        if meaning is None:
-            if _SIGNAL_LIKE.search(name):
-                raise InputError(f"the column {name!r} has no known unit: {expected}.")
-        elif repeats[meaning] > 1:
-            raise InputError(f"the column {name!r} appears twice: remove or rename one.")
-        else:
-            columns[meaning[0]][meaning[1]] = position
-    if not columns["rtt"] and not columns["rssi"]:
-        raise InputError(f"no column holds RTT or RSSI: {expected}.")
-    if ("x" in columns["labels"]) != ("y" in columns["labels"]):
-        raise InputError("only one of the columns 'x' and 'y' is there: give both, or neither.")
-    ignored = [name for name, meaning in zip(names, meanings, strict=True) if name and meaning is None]
-    return Header(layout, ignored=ignored, **columns)
+def variable_part(pattern: str, name: str) -> str | None:
+    match = _compiled(pattern).fullmatch(name)
+    return match[1].strip() if match else None
 
 
-def _meaning(layout: Layout, name: str) -> tuple[str, str] | None:
-    if label := _LABELS.get(name.lower().replace("_", " ")):
-        return "labels", label
-    for signal, pattern in (("rtt", layout.rtt_header), ("rssi", layout.rssi_header)):
-        if match := re.fullmatch(pattern, name, re.IGNORECASE | re.DOTALL):
-            return signal, match[1]
-    return None
+@cache
+def presets() -> dict[str, Layout]:
+    """The layouts of published data sets, by name."""
+    entries = sorted(files(__package__).joinpath("presets").iterdir(), key=lambda entry: entry.name)
+    return {entry.name.removesuffix(".toml"): msgspec.toml.decode(entry.read_bytes(), type=Layout) for entry in entries}
+
+
+def recognised(names: Sequence[str]) -> Layout:
+    """The preset that a header belongs to. One column such as 'hall rtt (m)' makes it a scan table."""
+    if not any(names) or any(m and m.holds in SIGNALS and m.standard for m in SCAN_TABLE.meanings(names)):
+        return SCAN_TABLE
+    named = (layout for layout in presets().values() if numbered(0) not in layout.columns)
+    return next((layout for layout in named if not layout.missing(names)), SCAN_TABLE)
+
+
+def find_layout(name_or_path: str) -> Layout:
+    if name_or_path in presets():
+        return presets()[name_or_path]
+    path = Path(name_or_path)
+    if not path.is_file():
+        raise InputError(f"There is no layout {name_or_path}: give a .toml file, or one of {', '.join(presets())}.")
+    if path.stat().st_size > _MOST_BYTES:
+        raise InputError(f"{path} is over {_MOST_BYTES // 2**20} MB, so it is no layout: give a .toml file.")
+    try:
+        return msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=Layout)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is not a layout in UTF-8 TOML: {error}.") from None
+
+
+def layout_text(layout: Layout) -> str:
+    return msgspec.toml.encode(layout).decode()
+
+
+def write_layout(layout: Layout, path: Path) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(layout_text(layout), encoding="utf-8")
+
+
+def _plain(name: str) -> str:
+    return "".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """Letter case and spaces do not matter."""
+    before, _, after = (r"\s*".join(map(re.escape, "".join(part.split()))) for part in pattern.partition(_ANY))
+    return re.compile(f"{before}(.+?){after}", re.IGNORECASE | re.DOTALL)

@@ -1,83 +1,75 @@
-"""Reads table files: delimited text, gzipped or not, and Parquet."""
+"""Reads table files."""
 
-import csv
-import io
-from itertools import islice
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-import pandas as pd
+import msgspec
 import pyarrow as pa
-import pyarrow.csv
 
 from selfloc_core.errors import InputError
-from selfloc_core.tables import cells
-from selfloc_core.tables.layouts import signal_count
-from selfloc_core.tables.scan_table import Table, from_table
+from selfloc_core.tables.cells import BadCell, UnclearCell
+from selfloc_core.tables.decoding import Table, decode
+from selfloc_core.tables.header import read_header
+from selfloc_core.tables.layouts import Layout, LayoutNeeded, recognised
+from selfloc_core.tables.sheets.sheet import Head, Sheet
+from selfloc_core.tables.sheets.text import TextSheet
+from selfloc_core.training.progress import Report, ignore
 
-_DELIMITERS = ",;\t|"
-_TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
-_MOST_TITLE_LINES = 30
-_MOST_HEADER_BYTES = 2**20
+_OTHER_SPREADSHEETS = (".xls", ".ods", ".numbers")
 
 
-def read_table(path: Path) -> Table:
+def read_table(
+    path: Path, layout: Layout | None = None, *, cell_m: float | None = None, report: Report = ignore
+) -> Table:
+    """With no `layout`, the header must be that of a scan table or of a preset."""
+    with explained(path):
+        sheet = _open(path, layout)
+        layout = layout or recognised(sheet.names)
+        if cell_m is not None:
+            layout = msgspec.structs.replace(layout, cell_m=cell_m)
+        try:
+            table = decode(sheet, read_header(sheet.names, layout), report)
+        except BadCell as cell:
+            kind = LayoutNeeded if isinstance(cell, UnclearCell) else InputError
+            raise kind(cell.at(sheet.row_name(cell.index))) from None
+        if table.blank.all():
+            raise InputError("there is a header but no scans: add a row per scan.")
+    return table
+
+
+def read_head(path: Path, layout: Layout | None = None) -> Head:
+    with explained(path):
+        return Head(_open(path, layout))
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Names the file in whatever goes wrong with its content."""
     if path.is_dir():
         raise InputError(f"{path} is a folder: give the table files in it.")
     if path.stat().st_size == 0:
         raise InputError(f"{path} is empty: give a table with a header and a row per scan.")
     try:
-        if path.suffix.lower() == ".parquet":
-            table = from_table(pd.read_parquet(path))
-        else:
-            text, delimiter = _read_delimited(path)
-            _refuse_totals(text)
-            table = from_table(text, commas_allowed=delimiter != ",")
+        yield
     except InputError as error:
-        raise InputError(f"In {path}, {error}") from None
-    except (UnicodeDecodeError, csv.Error):
-        raise InputError(f"{path} is not a table in UTF-8 text: save it as 'CSV UTF-8', or as Parquet.") from None
+        raise type(error)(f"In {path}, {error}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not a table in UTF-8 text: save it as 'CSV UTF-8', or as .xlsx.") from None
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path} cannot be read as a table: {str(error).splitlines()[0][:200].rstrip('.')}.") from None
-    if table.blank.all():
-        raise InputError(f"{path} has a header but no scans: add a row per scan.")
-    return table
 
 
-def _read_delimited(path: Path) -> tuple[pd.DataFrame, str]:
-    with io.TextIOWrapper(pa.input_stream(path), encoding="utf-8-sig") as text:
-        lines = list(islice(iter(lambda: text.readline(_MOST_HEADER_BYTES), ""), _MOST_TITLE_LINES + 1))
-    # The header is the line, and the delimiter the one, that give the most signal columns.
-    splits = [
-        (next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []), number, delimiter)
-        for number, line in enumerate(lines or [""])
-        for delimiter in _DELIMITERS
-    ]
-    names, number, delimiter = max(splits, key=lambda split: (signal_count(split[0]), len(split[0])))
-    keys = [str(position) for position in range(len(names))]
-    if signal_count(names) and any(line.strip() for line in lines[number + 1 :]):
-        table = pyarrow.csv.read_csv(
-            path,
-            pyarrow.csv.ReadOptions(skip_rows=number + 1, column_names=keys, use_threads=False),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, invalid_row_handler=_skip_if_blank),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(keys, pa.string()), null_values=[""], strings_can_be_null=True
-            ),
-        ).to_pandas()
-    else:
-        table = pd.DataFrame(columns=keys, dtype="str")
-    for key, name in zip(keys, names, strict=True):
-        if not signal_count([name]):
-            table[key] = cells.unshielded(table[key])
-    return table.set_axis(cells.unshielded(pd.Series(names, dtype="str")), axis=1), delimiter
+def _open(path: Path, layout: Layout | None) -> Sheet:
+    suffix = path.suffix.lower()
+    if suffix in _OTHER_SPREADSHEETS:
+        raise InputError(f"the format is {suffix}: save it as .xlsx, or as 'CSV UTF-8'.")
+    if suffix == ".xlsx":
+        from selfloc_core.tables.sheets.workbook import WorkbookSheet
 
+        return WorkbookSheet(path, layout)
+    if suffix == ".parquet":
+        from selfloc_core.tables.sheets.parquet import ParquetSheet
 
-def _skip_if_blank(row: pyarrow.csv.InvalidRow) -> str:
-    return "error" if row.text.strip() else "skip"
-
-
-def _refuse_totals(text: pd.DataFrame) -> None:
-    """A spreadsheet's row of totals would otherwise be a labelled scan, far outside the site."""
-    first_cells = cells.words(text.iloc[:, 0]).str.lower() if text.shape[1] else pd.Series(dtype="str")
-    totals = first_cells.isin(_TOTALS) & ~first_cells.duplicated(keep=False)
-    if totals.any():
-        cells.refuse(text.iloc[:, 0], totals, "starts a row of totals: remove it, or rename it if it is a scan")
+        return ParquetSheet(path)
+    return TextSheet(path, layout)

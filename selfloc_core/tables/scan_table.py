@@ -1,111 +1,65 @@
-"""Between the scan table, a DataFrame with a row per scan, and `Scans`."""
+"""Between `Scans` and the scan table as a DataFrame: wide, with a row per scan, or long, with a row per reading."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from selfloc_core.arrays import Floats, Ints, Records
-from selfloc_core.scans.batch import ROW_DEFAULTS, Role, Scans
+from selfloc_core.scans.batch import Scans
 from selfloc_core.scans.channels import Channels
-from selfloc_core.scans.readings import FAILURE, PACKED_READING, SUCCESS, Kind
-from selfloc_core.tables import cells
-from selfloc_core.tables.layouts import Header, read_header
+from selfloc_core.scans.readings import Kind
+from selfloc_core.tables.decoding import Table, decode
+from selfloc_core.tables.header import read_header
+from selfloc_core.tables.sheets.sheet import FrameSheet
+from selfloc_core.tables.signals import KIND_NAMES
 
-_ROLES = {"": "", "unlabeled": Role.UNLABELLED.value, **{role.value: role.value for role in Role}}
-_YES_NO = {"": True, "true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
-
-
-@dataclass(frozen=True)
-class Table:
-    scans: Scans  # one per row, in order
-    header: Header
-    blank: pd.Series  # the rows that have no value at all
+_CELLS_PER_PIECE = 2_000_000
+_TEXTS = ("recording", "device", "floor", "role")
+_MEASURES = {"rtt (m)": "range_m", "rtt sd (m)": "range_sd_m", "rssi (dBm)": "rssi_dbm"}
 
 
-def from_table(table: pd.DataFrame, *, commas_allowed: bool = False) -> Table:
-    table = table.reset_index(drop=True)
-    header = read_header([str(name) for name in table.columns])
-    layout = header.layout
-    numeric = [*header.rtt.values(), *header.rssi.values(), *(header.labels[a] for a in "xy" if a in header.labels)]
-    decimal_comma = commas_allowed and cells.has_decimal_commas([table.iloc[:, at] for at in numeric])
-
-    def signal(positions: dict[str, int], unheard: float | None) -> dict[str, Floats]:
-        read = {ap: cells.numbers(table.iloc[:, at], decimal_comma=decimal_comma) for ap, at in positions.items()}
-        return {ap: np.where(values == unheard, np.nan, values) for ap, values in read.items()}
-
-    rtt_m = {ap: values / layout.range_units_per_m for ap, values in signal(header.rtt, layout.unheard_range).items()}
-    aps, readings, counts = _readings(rtt_m, signal(header.rssi, layout.unheard_rssi), len(table))
-    rows = _rows({label: table.iloc[:, at] for label, at in header.labels.items()}, len(table), decimal_comma)
-    rows["wifi_scan"] &= bool(header.rssi)
-    return Table(Scans(rows, aps, readings, counts), header, table.isna().all(axis=1))
+def from_table(table: pd.DataFrame) -> Table:
+    sheet = FrameSheet(table)
+    return decode(sheet, read_header(sheet.names))
 
 
 def to_table(scans: Scans) -> pd.DataFrame:
-    """Optional columns that would say nothing are left out."""
+    return pd.concat(wide_pieces(scans), ignore_index=True)
+
+
+def wide_pieces(scans: Scans) -> Iterator[pd.DataFrame]:
     channels = Channels.asked_in(scans)
-    rows = scans.rows
-    table = rows[["recording", "device", "floor", "role", "time", "x", "y"]]
-    table = table.drop(columns=[name for name in ("device", "floor") if (rows[name] == "").all()])
-    if rows["time"].isna().all():
-        table = table.drop(columns="time")
-    if channels.rssi and not rows["wifi_scan"].all():
-        table = table.assign(**{"wifi scan": rows["wifi_scan"]})
+    labels = _telling_labels(scans.rows) + ["wifi_scan"] * bool(channels.rssi and not scans.rows["wifi_scan"].all())
     names = [f"{ap} rtt (m)" for ap in channels.rtt] + [f"{ap} rssi (dBm)" for ap in channels.rssi]
-    return pd.concat([table, pd.DataFrame(channels.measure(scans)[0], columns=names)], axis=1)
+    for piece in scans.pieces(_CELLS_PER_PIECE // (len(labels) + len(names))):
+        signals = pd.DataFrame(channels.measure(piece)[0], columns=names)
+        yield pd.concat([piece.rows[labels].rename(columns={"wifi_scan": "wifi scan"}), signals], axis=1)
 
 
-def _rows(given: dict[str, pd.Series], length: int, decimal_comma: bool) -> pd.DataFrame:
-    rows = pd.DataFrame(ROW_DEFAULTS, index=range(length))
-    for label, column in given.items():
-        match label:
-            case "x" | "y":
-                rows[label] = cells.numbers(column, decimal_comma=decimal_comma)
-            case "time":
-                rows[label] = cells.seconds(column, decimal_comma=decimal_comma)
-            case "role":
-                rows[label] = cells.choices(column, _ROLES, "train, test or unlabelled").astype("str")
-            case "wifi_scan":
-                rows[label] = cells.choices(column, _YES_NO, "true or false").astype(bool)
-            case _:
-                rows[label] = cells.words(column)
-    for axis, other in ("xy", "yx"):
-        if (lone := rows[axis].notna() & rows[other].isna()).any():
-            cells.refuse(given[axis], lone, f"has no {other} beside it: give both, or neither")
-    return rows.assign(recording=_recording_names(rows))
+def long_pieces(scans: Scans) -> Iterator[pd.DataFrame]:
+    """A scan with no readings has one row, with no `ap`."""
+    labels, done = [*_telling_labels(scans.rows), "wifi_scan"], 0
+    cells_per_scan = 2 * len(labels) * (len(scans.readings) // max(len(scans), 1) + 1)
+    for piece in scans.pieces(_CELLS_PER_PIECE // cells_per_scan + 1):
+        scan = np.repeat(np.arange(len(piece)), piece.counts.clip(min=1))
+        has_reading = piece.counts[scan] > 0
+        rows = piece.rows[labels].astype({name: "category" for name in labels if name in _TEXTS})
+        table = rows.iloc[scan].reset_index(drop=True).rename(columns={"wifi_scan": "wifi scan"})
+        table.insert(0, "scan", done + scan + 1)
+        readings = pd.DataFrame(
+            {
+                "ap": pd.Categorical.from_codes(piece.readings["ap"].astype(int), pd.Index(scans.aps, dtype="str")),
+                "kind": pd.Categorical.from_codes(piece.readings["kind"], pd.Index([KIND_NAMES[k] for k in Kind])),
+                "status": pd.array(piece.readings["status"], "Int16"),
+                **{name: piece.readings[field] for name, field in _MEASURES.items()},
+            },
+            np.flatnonzero(has_reading),
+        )
+        yield pd.concat([table, readings.reindex(table.index)], axis=1)
+        done += len(piece)
 
 
-def _recording_names(rows: pd.DataFrame) -> pd.Series:
-    """Where no recording is given, consecutive rows at one position are a stop, and others stand alone."""
-    unnamed = rows["recording"] == ""
-    if not unnamed.any():
-        return rows["recording"]
-    spot = rows[["recording", "floor", "x", "y"]]
-    starts = (spot != spot.shift()).any(axis=1)
-    first_row = pd.Series(np.maximum.accumulate(np.where(starts, rows.index + 1, 0)))
-    return rows["recording"].mask(unnamed, "from row " + first_row.astype("str"))
-
-
-def _readings(
-    rtt_m: dict[str, Floats], rssi_dbm: dict[str, Floats], length: int
-) -> tuple[tuple[str, ...], Records, Ints]:
-    aps = tuple(rtt_m | rssi_dbm)
-    nothing = np.full(length, np.nan)
-    ranges, levels = (np.column_stack([signal.get(ap, nothing) for ap in aps]) for signal in (rtt_m, rssi_dbm))
-    ranged = np.array([ap in rtt_m for ap in aps])
-    # An unheard RSSI needs no reading, since `wifi_scan` says that it was asked for. Still, a column that is
-    # empty throughout gets one, so that it comes back on export.
-    kept = ranged | ~np.isnan(levels)
-    silent = np.array([ap in rssi_dbm for ap in aps]) & np.isnan(levels).all(axis=0)
-    placeholders = np.zeros(silent.sum() if length else 0, PACKED_READING)
-    placeholders[:] = (0, Kind.WIFI_SCAN, FAILURE, np.nan, np.nan, np.nan)
-    placeholders["ap"] = np.flatnonzero(silent)[: len(placeholders)]
-
-    readings = np.zeros(kept.sum(), PACKED_READING)
-    readings["ap"] = ap = np.nonzero(kept)[1]
-    readings["kind"] = np.where(ranged, Kind.RANGE, Kind.WIFI_SCAN)[ap]
-    readings["range_m"], readings["range_sd_m"], readings["rssi_dbm"] = ranges[kept], np.nan, levels[kept]
-    readings["status"] = np.where(ranged[ap] & np.isnan(readings["range_m"]), FAILURE, SUCCESS)
-    counts = kept.sum(axis=1)
-    counts[:1] += len(placeholders)
-    return aps, np.concatenate([placeholders, readings]), counts
+def _telling_labels(rows: pd.DataFrame) -> list[str]:
+    """Optional columns that would say nothing are left out."""
+    silent = {name: (rows[name] == "").all() for name in ("device", "floor")} | {"time": rows["time"].isna().all()}
+    return [name for name in (*_TEXTS, "time", "x", "y") if not silent.get(name)]

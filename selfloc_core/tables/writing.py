@@ -1,14 +1,20 @@
 """Writes tables, in the format that the file's name asks for."""
 
+import gzip
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
 from selfloc_core.errors import InputError
 from selfloc_core.files import replacing
 from selfloc_core.tables.cells import shielded
 
 SUFFIXES = (".csv", ".csv.gz", ".parquet")
+_GZIP_LEVEL = 1  # the default takes several times as long as all the rest, to save a fifth
 
 
 def check_table_name(path: Path) -> None:
@@ -17,10 +23,46 @@ def check_table_name(path: Path) -> None:
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
+    write_pieces([table], path)
+
+
+def write_pieces(pieces: Iterable[pd.DataFrame], path: Path) -> None:
+    """Writes one or more frames with the same columns as one table."""
     check_table_name(path)
+    suffix = path.suffix.lower()
+    tables = (_as_arrow(piece, shield=suffix != ".parquet") for piece in pieces)
     with replacing(path) as scratch:
-        if path.suffix.lower() == ".parquet":
-            table.to_parquet(scratch, index=False)
-        else:
-            texts = {name: shielded(table[name]) for name in table.columns if table[name].dtype == "str"}
-            table.assign(**texts).to_csv(scratch, index=False, header=list(shielded(table.columns.to_series())))
+        (_write_parquet if suffix == ".parquet" else _write_csv)(tables, scratch)
+
+
+def _write_parquet(tables: Iterator[pa.Table], path: Path) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    first = next(tables)
+    with ParquetWriter(path, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
+
+
+def _write_csv(tables: Iterator[pa.Table], path: Path) -> None:
+    with path.open("wb") as file:
+        sink = gzip.GzipFile("", "wb", _GZIP_LEVEL, file) if path.suffix.lower() == ".gz" else file
+        with sink:
+            for number, table in enumerate(tables):
+                pyarrow.csv.write_csv(
+                    table, sink, pyarrow.csv.WriteOptions(include_header=number == 0, batch_size=8192)
+                )
+
+
+def _as_arrow(table: pd.DataFrame, *, shield: bool) -> pa.Table:
+    def texts(given: pd.Series) -> pa.Array:
+        return pa.array((shielded(given) if shield else given).mask(given == ""), pa.large_string())
+
+    def converted(column: pd.Series) -> pa.Array:
+        if column.dtype != "str" and column.dtype != "category":
+            return pa.array(column)
+        codes, names = pd.factorize(column)
+        return texts(pd.Series(names).astype("str")).take(pa.array(codes, mask=codes < 0))
+
+    names = pd.Series(table.columns, dtype="str")
+    return pa.table([converted(column) for _, column in table.items()], list(shielded(names) if shield else names))

@@ -1,54 +1,132 @@
 """Commands that put data into a survey, or take it out."""
 
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
+from selfloc_core.errors import InputError
 from selfloc_core.training.progress import Progress
 from survey_app.cli.arguments import FloorName, SurveyPath
-from survey_app.cli.console import progress_bars
+from survey_app.cli.console import complain, progress_bars
+
+if TYPE_CHECKING:
+    from selfloc_core.tables.transfer import Arrival
+
+_TABLES = ".csv, .tsv, .gz, .xlsx or .parquet"
+_LAYOUT_HELP = "esp32c3, feng, ujiindoorloc, upc, yu, or a .toml file. By default the header decides."
+
+
+class RoleName(StrEnum):
+    """`Role` would bring pandas with it, and --help would wait."""
+
+    TRAIN = "train"
+    TEST = "test"
+    UNLABELLED = "unlabelled"
 
 
 def import_(
     survey_path: SurveyPath,
-    tables: Annotated[list[Path], Argument(metavar="TABLE...", help="Scan tables: .csv, .csv.gz or .parquet.")],
+    tables: Annotated[list[Path], Argument(metavar="TABLE...", help=f"Tables of scans: {_TABLES}.")],
     area: Annotated[Path | None, Option(metavar="FILE", help="The walkable area, as GeoJSON in metres.")] = None,
     floor: FloorName = None,
     role: Annotated[Literal["train", "test"] | None, Option(help="Replaces the tables' own roles.")] = None,
     cell: Annotated[float | None, Option(metavar="METRES", help="For tables whose X and Y count cells.")] = None,
+    layout: Annotated[str | None, Option(metavar="NAME|FILE", help=_LAYOUT_HELP)] = None,
 ) -> None:
     """Add scan tables to a survey, creating it if it is missing."""
     from floorplans.area import read_area
     from selfloc_core.scans.batch import Role
     from selfloc_core.survey.survey import open_or_create
+    from selfloc_core.tables.layouts import find_layout
     from selfloc_core.tables.transfer import import_scans, read_incoming
 
     outline = read_area(area) if area else None
-    incoming = []
+    chosen = find_layout(layout) if layout else None
     with progress_bars() as report:
-        for done, path in enumerate(tables):
-            report(Progress("Reading", done, len(tables)))
-            incoming.append(read_incoming(path, role=Role(role) if role else None, cell_m=cell))
-        report(Progress("Reading", len(tables), len(tables)))
+        incoming = [
+            read_incoming(path, chosen, role=Role(role) if role else None, cell_m=cell, report=report)
+            for path in tables
+        ]
         report(Progress("Storing", 0, 1))
         with open_or_create(survey_path) as survey:
-            imported = import_scans(survey, incoming, floor=floor, area=outline)
-    for path, table in zip(tables, incoming, strict=True):
-        print(f"{path}:", "\n  ".join(table.summary))
-    for caution in imported.cautions:
-        print(caution)
+            arrival = import_scans(survey, incoming, floor=floor, area=outline)
+    _show(arrival)
+
+
+def layout(table: Annotated[Path, Argument(metavar="TABLE", help=f"A table of scans: {_TABLES}.")]) -> None:
+    """Print a guess at a table's layout, to correct and give to `import --layout`."""
+    from selfloc_core.tables.guessing import guess_layout, preview
+    from selfloc_core.tables.layouts import layout_text
+    from selfloc_core.tables.reading import read_head
+
+    head = read_head(table)
+    guess = guess_layout(head.names)
+    print(layout_text(guess), end="")
+    result = preview(head, guess)
+    for fault in filter(None, [result.problem, *result.doubts]):
+        complain(f"With this layout, {fault.rstrip('.')}.")
+
+
+def merge(
+    survey_path: SurveyPath,
+    others: Annotated[list[Path], Argument(metavar="OTHER...", help="Surveys of the same site. They are only read.")],
+    floor: Annotated[
+        list[str] | None, Option(metavar="THEIRS=OURS", help="Two names for one floor. Give it once per floor.")
+    ] = None,
+) -> None:
+    """Add other surveyors' surveys to one, creating it if it is missing."""
+    from selfloc_core.merging.merge import merge_survey
+    from selfloc_core.survey.survey import open_or_create
+
+    if lone := [pair for pair in floor or [] if "=" not in pair]:
+        raise InputError(f"--floor {lone[0]} gives one name: write both, as in --floor 'Level 2=2'.")
+    floors = {theirs: ours for theirs, _, ours in (pair.partition("=") for pair in floor or [])}
+    with open_or_create(survey_path) as survey, survey.database.transaction(), progress_bars() as report:
+        arrivals = [merge_survey(survey, path, floors, report) for path in others]
+    for arrival in arrivals:
+        _show(arrival)
 
 
 def export(
     survey_path: SurveyPath,
-    out: Annotated[Path, Argument(metavar="OUT", help="Ends in .csv, .csv.gz or .parquet.")],
+    out: Annotated[Path, Argument(metavar="OUT", help="Ends in .csv, .csv.gz, .parquet, .geojson, .model or .onnx.")],
+    long: Annotated[bool, Option("--long", help="A row per reading, with every raw field.")] = False,
+    floor: Annotated[list[str] | None, Option(metavar="NAME", help="Only this floor; may be repeated.")] = None,
+    phone: Annotated[list[str] | None, Option(metavar="NAME", help="Only this phone; may be repeated.")] = None,
+    role: Annotated[list[RoleName] | None, Option(help="Only this role; may be repeated.")] = None,
+    pseudonyms: Annotated[
+        bool, Option("--pseudonyms", help="Numbers instead of BSSIDs, SSIDs and the names of phones and recordings.")
+    ] = False,
+    model: Annotated[
+        str | None, Option(metavar="NUMBER|NAME", help="For .model and .onnx; by default, the model in use.")
+    ] = None,
+    int8: Annotated[bool, Option("--int8", help="For .onnx: 8-bit weights.")] = False,
 ) -> None:
-    """Write the survey's scans and labels as a scan table."""
+    """Write the survey's scans as a table, its points and area as GeoJSON, or its model."""
+    from selfloc_core.scans.batch import Role
     from selfloc_core.survey.survey import Survey
-    from selfloc_core.tables.transfer import export_scans
+    from selfloc_core.tables.dataset import Selection
+    from selfloc_core.tables.exporting import MODEL_SUFFIXES, export_dataset, export_model
 
+    of_model = out.suffix.lower() in MODEL_SUFFIXES
+    for_datasets = {"--long": long, "--floor": floor, "--phone": phone, "--role": role, "--pseudonyms": pseudonyms}
+    for option, given in (for_datasets if of_model else {"--model": model, "--int8": int8}).items():
+        if given:
+            raise InputError(f"{option} does not apply to a {out.suffix} file: leave it out.")
+    selection = Selection(floor or (), phone or (), [Role(name) for name in role or ()], pseudonyms)
     with Survey(survey_path) as survey, progress_bars() as report:
-        report(Progress("Exporting", 0, 1))
-        count = export_scans(survey, out)
-    print(f"Wrote {count:,} scans to {out}.")
+        report(Progress("Loading", 0, 1))
+        if of_model:
+            written = export_model(survey, out, model, int8=int8)
+        else:
+            written = export_dataset(survey, out, selection, long=long, report=report)
+    print(f"Wrote {written}.")
+
+
+def _show(arrival: "Arrival") -> None:
+    for name, lines in arrival.summaries:
+        print(f"{name}:", "\n  ".join(lines))
+    for caution in arrival.cautions:
+        print(f"Caution: {caution}.")

@@ -1,75 +1,104 @@
 """Files in and out of the survey."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, Signal
 
 from selfloc_core.errors import InputError
-from selfloc_core.model.file import write_model
 from selfloc_core.scans.batch import Role
-from selfloc_core.survey.change import Edit
-from selfloc_core.survey.models import latest_model_file
 from selfloc_core.survey.survey import Survey
-from selfloc_core.tables.transfer import CellSizeNeeded, Incoming, export_scans, import_scans, read_incoming
+from selfloc_core.tables import errands
+from selfloc_core.tables.dataset import Selection, selected_recordings
+from selfloc_core.tables.layouts import Layout
+from selfloc_core.tables.transfer import Arrival
 from survey_app.window.session.document import Document
 from survey_app.window.session.notices import Notices
 from survey_app.window.session.worker import Worker
 
+T = TypeVar("T")
+# Below these, an errand is over before a process could start. A packed table may hold thirty times its size.
+_LIGHT_BYTES = 500_000
+_LIGHT_SCANS = 20_000
 
-class Transfer:
+
+class Transfer(QObject):
+    """Large errands run in a child process, since pandas can hold Python's lock for longer than a frame."""
+
+    arrived = Signal(object)  # an `Arrival`, once the window shows it
+
     def __init__(self, document: Document, notices: Notices) -> None:
+        super().__init__()
         self.worker = Worker("transfer", notices)
-        self._document, self._notices = document, notices
+        self.notices = notices
+        self._document = document
 
     def import_tables(
-        self, paths: Sequence[Path], role: Role | None, ask_cell_m: Callable[[Callable[[float], None]], None]
+        self,
+        layouts: Mapping[Path, Layout | None],
+        role: Role | None,
+        cell_m: float | None,
+        otherwise: Callable[[BaseException], object],
     ) -> None:
-        """Rows that name no floor go to the one on the map. `ask_cell_m` is called if a table counts grid cells."""
-        floor = self._document.map.floor.name
+        """Rows that name no floor go to the one on the map."""
+        errand = partial(
+            errands.import_tables, self._document.path, layouts, self._document.map.floor.name, role, cell_m
+        )
+        self._bring(errand, list(layouts), otherwise)
 
-        def read(cell_m: float | None = None) -> None:
-            self.worker.run(lambda: [read_incoming(p, role=role, cell_m=cell_m) for p in paths], store, ask_or_explain)
+    def merge(self, path: Path, floors: Mapping[str, str]) -> None:
+        self._bring(partial(errands.merge, self._document.path, path, floors), [path])
 
-        def ask_or_explain(error: BaseException) -> None:
-            if isinstance(error, CellSizeNeeded):
-                ask_cell_m(read)
-            else:
-                self._notices.explain(error)
+    def export_dataset(self, path: Path, selection: Selection, *, long: bool) -> None:
+        scans = selected_recordings(self._document.snapshot.recordings, selection)["scans"].sum()
+        errand = partial(errands.dataset_out, self._document.path, path, selection, long=long)
+        self._export(errand, path, heavy=scans > _LIGHT_SCANS)
 
-        def store(tables: list[Incoming]) -> None:
-            lines = [f"Imported {p.name}: {'. '.join(t.summary)}." for p, t in zip(paths, tables, strict=True)]
+    def export_model(self, path: Path, *, int8: bool = False) -> None:
+        errand = partial(errands.model_out, self._document.path, path, int8=int8)
+        self._export(errand, path, heavy=path.suffix.lower() == ".onnx")
 
-            def add(survey: Survey) -> Edit:
-                imported = import_scans(survey, tables, floor=floor)
-                lines.extend(f"{caution}." for caution in imported.cautions)
-                return imported.undo
+    def export(self, path: Path, write: Callable[[Survey], str]) -> None:
+        """`write` says what it wrote."""
 
-            self._document.record(add, then=lambda: self._notices.news.emit("\n".join(lines)))
+        def errand() -> str:
+            with Survey(self._document.path) as survey:
+                return f"{write(survey)} to {path.name}"
 
-        read()
-
-    def export_dataset(self, path: Path) -> None:
-        self._export(path, lambda survey: f"{export_scans(survey, path):,} scans")
-
-    def export_model(self, path: Path) -> None:
-        def write(survey: Survey) -> str:
-            if (model_file := latest_model_file(survey)) is None:
-                raise InputError("The survey has no model to export: train one first.")
-            write_model(model_file, path)
-            return "the model"
-
-        self._export(path, write)
+        self._export(errand, path, heavy=False)
 
     def close(self) -> None:
         self.worker.close()
 
-    def _export(self, path: Path, write: Callable[[Survey], str]) -> None:
-        """`write` says what it wrote."""
+    def _bring(
+        self,
+        errand: Callable[[], Arrival],
+        paths: Sequence[Path],
+        otherwise: Callable[[BaseException], object] | None = None,
+    ) -> None:
+        held = self._document.snapshot.recordings["scans"].sum()
 
+        def work() -> Arrival:
+            heavy = held > _LIGHT_SCANS or sum(path.stat().st_size for path in paths) > _LIGHT_BYTES
+            return _done(errand, heavy=heavy)
+
+        def remember(arrival: Arrival) -> None:
+            self._document.record(lambda _: arrival.undo, then=lambda: self.arrived.emit(arrival))
+
+        if self._document.allow_change():
+            self.worker.run(work, remember, otherwise)
+
+    def _export(self, errand: Callable[[], str], path: Path, *, heavy: bool) -> None:
         def work() -> str:
             # The writers refuse a survey too, but by reading it, and closing a file drops SQLite's locks on it.
             if path.exists() and path.samefile(self._document.path):
                 raise InputError(f"{path.name} is the open survey: export under another name.")
-            with Survey(self._document.path) as survey:
-                return f"Exported {write(survey)} to {path.name}."
+            return f"Exported {_done(errand, heavy=heavy)}."
 
-        self.worker.run(work, self._notices.news.emit)
+        self.worker.run(work, self.notices.news.emit)
+
+
+def _done(errand: Callable[[], T], *, heavy: bool) -> T:
+    return errands.in_child(errand) if heavy else errand()

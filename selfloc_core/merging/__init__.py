@@ -1,0 +1,1 @@
+"""Merges another surveyor's survey of the same site into this one."""

@@ -1,0 +1,110 @@
+"""The one reader: from any sheet, by its layout, to `Scans`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from selfloc_core.arrays import Bools, Records
+from selfloc_core.errors import InputError
+from selfloc_core.scans.batch import Scans
+from selfloc_core.scans.readings import PACKED_READING
+from selfloc_core.tables import cells
+from selfloc_core.tables.header import Header
+from selfloc_core.tables.labels import read_labels
+from selfloc_core.tables.sheets.sheet import MOST_CELLS, Sheet, cell_frame
+from selfloc_core.tables.signals import Signals
+from selfloc_core.training.progress import Progress, Report, ignore
+
+MOST_SCANS = 5_000_000
+_TOTALS = [
+    spelled + end
+    for word in ("total", "totals", "grand total", "subtotal", "sum", "average", "mean")
+    for spelled in (word, word.upper(), word.title(), word.capitalize())
+    for end in ("", ":")
+]
+
+
+@dataclass(frozen=True)
+class Table:
+    scans: Scans  # in order; in a wide table, one per row
+    header: Header
+    blank: Bools  # the scans whose rows have no value at all
+    scan_numbers: pd.Series | None  # where the table has them
+
+
+def decode(sheet: Sheet, header: Header, report: Report = ignore) -> Table:
+    row_count = _checked_row_count(sheet, header)
+    numbers = cells.Numbers(commas_expected=sheet.commas_expected)
+    signals = Signals(sheet, header, numbers)
+    positions = list(header.labels.values())
+    # In a long table with scan numbers, each reading may have a time of its own.
+    keys = [at for holds, at in header.labels.items() if holds != "time" or "scan" not in header.labels]
+    labels, blanks, readings, counts = [], [], [], []
+    for piece in _never_none(sheet):
+        _refuse_totals(piece, sheet, header)
+        piece_readings, row_counts = signals.read(piece)
+        starts = np.flatnonzero(_run_starts(piece[keys])) if header.long else np.arange(len(piece))
+        labels.append(piece[positions].iloc[starts])
+        blanks.append(piece.iloc[starts].isna().all(axis=1).to_numpy())
+        readings.append(piece_readings)
+        counts.append(np.add.reduceat(row_counts, starts) if len(piece) else row_counts)
+        report(Progress("Reading", min(int(piece.index[-1]), row_count) if len(piece) else 0, row_count))
+    given, blank, packed, count = pd.concat(labels), np.concatenate(blanks), _drained(readings), np.concatenate(counts)
+
+    if header.long:  # a scan's rows may lie in two pieces, or all over a table that was sorted by AP
+        scan = given.groupby(keys, sort=False, dropna=False).ngroup().to_numpy()
+        if (np.diff(scan) < 0).any():
+            packed = packed[np.argsort(np.repeat(scan, count), kind="stable")]
+        first = np.unique(scan, return_index=True)[1]
+        given, blank, count = given.iloc[first], blank[first], np.bincount(scan, count).astype(np.intp)
+    elif len(placeholders := signals.placeholders()) and len(given):
+        first_scan = int(np.argmin(blank))
+        packed = np.insert(packed, [count[:first_scan].sum()] * len(placeholders), placeholders)
+        count[first_scan] += len(placeholders)
+
+    rows = read_labels(given, blank, sheet, header, numbers)
+    numbers.check_marks()
+    scan_numbers = given[header.labels["scan"]].reset_index(drop=True) if "scan" in header.labels else None
+    return Table(Scans(rows, signals.aps, packed, count), header, blank, scan_numbers)
+
+
+def _checked_row_count(sheet: Sheet, header: Header) -> int:
+    count = sheet.row_count()
+    if count * len(sheet.names) > MOST_CELLS or (count > MOST_SCANS + 1 and not header.long):
+        raise InputError(f"there are over {MOST_SCANS:,} scans or {MOST_CELLS:,} cells: split it into several files.")
+    return count
+
+
+def _never_none(sheet: Sheet) -> Iterator[pd.DataFrame]:
+    pieces = sheet.pieces()
+    yield next(pieces, cell_frame([], len(sheet.names)))
+    yield from pieces
+
+
+def _drained(pieces: list[Records]) -> Records:
+    """Concatenates, but lets go of each piece on the way, so that the readings are never in memory twice."""
+    whole = np.empty(sum(map(len, pieces)), PACKED_READING)
+    end = len(whole)
+    while pieces:
+        start = end - len(pieces[-1])
+        whole[start:end], end = pieces.pop(), start
+    return whole
+
+
+def _run_starts(keys: pd.DataFrame) -> Bools:
+    starts = np.arange(len(keys)) == 0
+    for at in keys:
+        starts[1:] |= np.diff(pd.factorize(keys[at])[0]) != 0
+    return starts
+
+
+def _refuse_totals(piece: pd.DataFrame, sheet: Sheet, header: Header) -> None:
+    """A spreadsheet's row of totals would otherwise be a labelled scan, far outside the site."""
+    if not sheet.shielded or not (totals := piece[0].isin(_TOTALS)).any():
+        return
+    totals &= piece[header.labels["role"]].isna() if "role" in header.labels else piece[0] != piece[0].shift()
+    if (totals := totals & (piece[0] != piece[0].shift(-1))).any():
+        complaint = "starts a row of totals: remove it, or rename it if it is a scan"
+        cells.refuse(piece[0].rename(sheet.caption(0)), totals, complaint)

@@ -1,0 +1,59 @@
+"""Whole imports and exports that open the survey themselves, so that any thread or process can run them."""
+
+import multiprocessing
+import signal
+from collections.abc import Callable, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
+from typing import TypeVar
+
+from selfloc_core.errors import InputError
+from selfloc_core.merging.merge import merge_survey
+from selfloc_core.scans.batch import Role
+from selfloc_core.survey.survey import Survey
+from selfloc_core.tables.dataset import Selection
+from selfloc_core.tables.exporting import export_dataset, export_model
+from selfloc_core.tables.layouts import Layout, LayoutNeeded
+from selfloc_core.tables.transfer import Arrival, import_scans, read_incoming
+
+T = TypeVar("T")
+
+
+def import_tables(
+    survey_path: Path, layouts: Mapping[Path, Layout | None], floor: str, role: Role | None, cell_m: float | None
+) -> Arrival:
+    tables = []
+    for path, layout in layouts.items():
+        try:
+            tables.append(read_incoming(path, layout, role=role, cell_m=cell_m))
+        except LayoutNeeded as question:
+            question.path = path
+            raise
+    with Survey(survey_path) as survey:
+        return import_scans(survey, tables, floor=floor)
+
+
+def merge(survey_path: Path, path: Path, floors: Mapping[str, str]) -> Arrival:
+    with Survey(survey_path) as survey:
+        return merge_survey(survey, path, floors)
+
+
+def dataset_out(survey_path: Path, path: Path, selection: Selection, *, long: bool) -> str:
+    with Survey(survey_path) as survey:
+        return export_dataset(survey, path, selection, long=long)
+
+
+def model_out(survey_path: Path, path: Path, *, int8: bool) -> str:
+    with Survey(survey_path) as survey:
+        return export_model(survey, path, int8=int8)
+
+
+def in_child(errand: Callable[[], T]) -> T:
+    """Waits for the errand's result or error. Ctrl-C is left to the parent, which lets the errand finish."""
+    context, deaf = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
+    try:
+        with ProcessPoolExecutor(1, context, signal.signal, deaf) as child:
+            return child.submit(errand).result()
+    except BrokenProcessPool:
+        raise InputError("The work stopped unexpectedly, perhaps for lack of memory: try a smaller part.") from None

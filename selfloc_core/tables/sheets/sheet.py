@@ -1,0 +1,90 @@
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from selfloc_core.errors import InputError
+from selfloc_core.tables.cells import words
+from selfloc_core.tables.layouts import numbered
+
+HEAD_ROWS = 200
+_SAMPLE_ROWS = 4
+MOST_BYTES = 2 * 10**9  # unpacked
+MOST_COLUMNS = 10_000
+MOST_CELLS = 200_000_000
+_MOST_SWELLING = 300  # the sparsest real tables shrink to a thirtieth
+_HARMLESS_BYTES = 50 * 10**6
+
+
+class Sheet(ABC):
+    """The frames that it gives have columns named 0, 1, 2…, and an index that counts the rows of data from 0."""
+
+    shielded = False  # text may carry the apostrophe that keeps a spreadsheet from running it
+    commas_expected = False  # as decimal marks
+
+    def __init__(self, names: Sequence[object], stem: str) -> None:
+        if len(names) > MOST_COLUMNS:
+            raise InputError(f"there are over {MOST_COLUMNS:,} columns: remove the access points that are never heard.")
+        self.names = tidy_names(names, shielded=self.shielded)  # empty where there is no header
+        self.stem = stem
+
+    @abstractmethod
+    def row_count(self) -> int:
+        """At most this many. Refuses a file that unpacks to too much."""
+
+    @abstractmethod
+    def pieces(self) -> Iterator[pd.DataFrame]:
+        """All rows, a few megabytes at a time."""
+
+    def head(self) -> pd.DataFrame:
+        return next(self.pieces(), cell_frame([], len(self.names))).head(HEAD_ROWS)
+
+    def row_name(self, index: int) -> str:
+        return f"data row {index + 1}"
+
+    def caption(self, position: int) -> str:
+        return self.names[position] or numbered(position)
+
+
+class FrameSheet(Sheet):
+    """A table that is in memory already."""
+
+    def __init__(self, table: pd.DataFrame, stem: str = "table") -> None:
+        super().__init__(list(table.columns), stem)
+        self._table = table.reset_index(drop=True).set_axis(range(table.shape[1]), axis=1)
+
+    def row_count(self) -> int:
+        return len(self._table)
+
+    def pieces(self) -> Iterator[pd.DataFrame]:
+        yield self._table
+
+
+class Head(FrameSheet):
+    """The first rows of another sheet, for a preview."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.shielded, self.commas_expected = sheet.shielded, sheet.commas_expected
+        super().__init__(sheet.head().set_axis(sheet.names, axis=1), sheet.stem)
+        texts = self._table.head(_SAMPLE_ROWS).astype("str").fillna("").to_numpy().T
+        self.samples = ["   ".join(cell[:40] or "·" for cell in column) for column in texts]
+        self.has_numbers = any(re.search("[0-9]", cell) for cell in texts.ravel())
+
+
+def tidy_names(names: Sequence[object], *, shielded: bool) -> list[str]:
+    return list(words(pd.Series([str(name) for name in names], dtype="str"), from_spreadsheet=shielded))
+
+
+def cell_frame(rows: Sequence[Sequence[str]], width: int) -> pd.DataFrame:
+    padded = [[cell or None for cell in row[:width]] + [None] * (width - len(row)) for row in rows]
+    return pd.DataFrame(padded, columns=range(width), dtype="str")
+
+
+def check_unpacked(size_bytes: int, packed_bytes: int, most_bytes: int = MOST_BYTES) -> None:
+    if size_bytes > most_bytes:
+        raise InputError(f"there is over {most_bytes // 10**6:,} MB of data: split it into several CSV files.")
+    if size_bytes > max(_HARMLESS_BYTES, _MOST_SWELLING * packed_bytes):
+        raise InputError(
+            f"the data unpacks to over {_MOST_SWELLING} times its size: if it is a table, unpack it first."
+        )

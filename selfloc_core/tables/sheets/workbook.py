@@ -1,0 +1,99 @@
+"""Excel workbooks. A formula counts for the value that was saved with it, and is never run."""
+
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import ParseError
+
+import openpyxl
+import pandas as pd
+
+from selfloc_core.errors import InputError
+from selfloc_core.tables.layouts import Layout
+from selfloc_core.tables.sheets.sheet import HEAD_ROWS, Sheet, cell_frame, check_unpacked
+from selfloc_core.tables.sheets.top import find_top
+
+_MOST_BYTES = 200 * 10**6  # of XML, which is slow to read
+_MOST_CELLS = 5_000_000
+_CELLS_PER_PIECE = 100_000
+_BYTES_PER_CELL = 30
+
+
+class WorkbookSheet(Sheet):
+    shielded = True
+
+    def __init__(self, path: Path, layout: Layout | None) -> None:
+        self._path = path
+        with _explained(), zipfile.ZipFile(path) as archive:
+            self._size = sum(part.file_size for part in archive.infolist())
+        check_unpacked(self._size, path.stat().st_size, _MOST_BYTES)
+        with self._book(values=True) as book:
+            heads = {page.title: list(map(_texts, islice(_rows(page), HEAD_ROWS))) for page in book.worksheets}
+        tops = {title: find_top(rows, layout) for title, rows in heads.items()}
+        if len(with_scans := [title for title, top in tops.items() if top.signals]) > 1:
+            first, second = with_scans[:2]
+            raise InputError(f"the sheets {first!r} and {second!r} both hold scans: save each as a file of its own.")
+        self._title = max(tops, key=lambda title: tops[title].likelihood)
+        top, head = tops[self._title], heads[self._title]
+        self._first_row, self._head = top.first_data_row, head[top.first_data_row :]
+        super().__init__(top.names, path.stem)
+
+    def row_count(self) -> int:
+        """A guess, since the size that a workbook states for itself is often wrong."""
+        return self._size // (_BYTES_PER_CELL * max(len(self.names), 1)) + 1
+
+    def head(self) -> pd.DataFrame:
+        return cell_frame(self._head, len(self.names))
+
+    def pieces(self) -> Iterator[pd.DataFrame]:
+        width, done = len(self.names), 0
+        with self._book(values=True) as values, self._book(values=False) as formulas:
+            both = zip(_rows(values[self._title]), _rows(formulas[self._title]), strict=True)
+            rows = (self._worked_out(number, *row) for number, row in islice(enumerate(both), self._first_row, None))
+            while piece := list(islice(rows, _CELLS_PER_PIECE // max(width, 1) + 1)):
+                frame = cell_frame(piece, width).set_axis(pd.RangeIndex(done, done := done + len(piece)))
+                if done * width > _MOST_CELLS:
+                    raise InputError(f"there are over {_MOST_CELLS:,} cells: save the sheet as CSV.")
+                yield frame[[any(row) for row in piece]]
+
+    def row_name(self, index: int) -> str:
+        return f"row {self._first_row + index + 1}"
+
+    def _worked_out(self, number: int, values: tuple[Any, ...], formulas: tuple[Any, ...]) -> list[str]:
+        """A script writes formulas with no values, which would pass for "not heard"."""
+        for position, (cell, formula) in enumerate(zip(values[: len(self.names)], formulas, strict=False)):
+            if formula.data_type == "f" and cell.value is None and cell.data_type != "str":
+                raise InputError(
+                    f"the formula in row {number + 1}, column {self.caption(position)!r}, has no value: "
+                    "open the workbook in a spreadsheet, and save it."
+                )
+        return _texts(values[: len(self.names)])
+
+    @contextmanager
+    def _book(self, *, values: bool) -> Iterator[Any]:
+        with _explained(), self._path.open("rb") as file:
+            with warnings.catch_warnings(action="ignore"):  # of styles, which do not matter here
+                book = openpyxl.load_workbook(file, read_only=True, data_only=values, keep_links=False)
+            with closing(book):
+                yield book
+
+
+def _rows(page: Any) -> Iterator[tuple[Any, ...]]:
+    page.reset_dimensions()
+    return iter(page.iter_rows())
+
+
+def _texts(cells: tuple[Any, ...]) -> list[str]:
+    return ["" if cell.value is None else str(cell.value) for cell in cells]
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (zipfile.BadZipFile, ParseError, KeyError, ValueError, TypeError, IndexError, EOFError):
+        raise InputError("there is no whole workbook: save it as .xlsx with no password, or as CSV.") from None
