@@ -13,6 +13,11 @@ def rotation(angle_deg: float) -> NDArray[np.float64]:
     return np.array([[cos, sin], [-sin, cos]])
 
 
+def squaring_angle_deg(start: tuple[float, float], end: tuple[float, float]) -> float:
+    """The least turn that makes a line level or upright."""
+    return -math.remainder(math.degrees(math.atan2(end[1] - start[1], end[0] - start[0])), 90)
+
+
 @dataclass(frozen=True)
 class Frame:
     """Maps pixels (column right, row down, from the picture's corner) to metres (x right, y up)."""

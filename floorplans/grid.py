@@ -38,17 +38,26 @@ class Grid:
         if not 0 < self.pitch_m < math.inf:
             raise PlanError(f"A grid cannot have a pitch of {self.pitch_m} m: give a positive number of metres.")
 
+    def can_cover(self, area: shapely.Geometry) -> bool:
+        left, bottom, right, top = self._steps_across(area)
+        return (right - left + 1) * (top - bottom + 1) <= MOST_LATTICE_POINTS
+
     def cells(self, area: shapely.Geometry) -> Cells:
         """The cells whose centres are inside the area."""
-        corners = (shapely.get_coordinates(area) - self.origin_m) @ rotation(-self.angle_deg) / self.pitch_m
-        (left, bottom), (right, top) = np.ceil(corners.min(axis=0)), np.floor(corners.max(axis=0))
-        if (right - left + 1) * (top - bottom + 1) > MOST_LATTICE_POINTS:
+        if not self.can_cover(area):
             raise PlanError(f"A {self.pitch_m:g} m grid is too fine for this area: check the scale, or widen it.")
+        left, bottom, right, top = self._steps_across(area)
         rows, columns = np.indices((int(top - bottom) + 1, int(right - left) + 1)).reshape(2, -1)
         steps = np.column_stack([left + columns, top - rows])
         xy_m = steps * self.pitch_m @ rotation(self.angle_deg) + self.origin_m
         inside = shapely.contains_xy(area, xy_m[:, 0], xy_m[:, 1])
         return Cells(xy_m[inside], np.column_stack([columns, rows])[inside])
+
+    def _steps_across(self, area: shapely.Geometry) -> tuple[float, float, float, float]:
+        corners = (shapely.get_coordinates(area) - self.origin_m) @ rotation(-self.angle_deg) / self.pitch_m
+        corners = corners.round(6)  # or turning a floor could shift its cells' names
+        (left, bottom), (right, top) = np.ceil(corners.min(axis=0)), np.floor(corners.max(axis=0))
+        return float(left), float(bottom), float(right), float(top)
 
 
 def _letters(column: int) -> str:

@@ -1,22 +1,31 @@
-"""A floor's picture, kept as the bytes that the user gave."""
+"""A floor's plan: the file that the user gave, the picture of it, and where that lies."""
 
-import io
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Self
+from weakref import WeakValueDictionary
 
 import numpy as np
 import shapely
-from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw
 
 from floorplans.errors import PlanError
 from floorplans.frame import Frame
+from floorplans.raster import Raster
 
-FORMATS = ("PNG", "JPEG")
-MOST_PIXELS = 80_000_000
+_LEAST_CROP_PX = 16
+# A plan that is only moved or cropped is a new `Plan`, and must not be decoded again.
+_RASTERS: WeakValueDictionary[tuple[bytes, int], Raster] = WeakValueDictionary()
+
+
+@dataclass(frozen=True)
+class View:
+    """Which part of the file is shown."""
+
+    page: int = 0  # or an Ekahau floor, or a GeoJSON level
+    layers: tuple[str, ...] | None = None  # None: those that the file has switched on
+    crop_px: tuple[tuple[float, float], ...] | None = None  # corners, since a turned plan is cropped askew
 
 
 @dataclass(frozen=True)
@@ -24,42 +33,82 @@ class Plan:
     file_name: str
     data: bytes = field(repr=False)
     frame: Frame | None = None  # None until the scale is known
+    view: View = View()
+    picture: bytes | None = field(default=None, repr=False)  # None where `data` is itself the picture
+    walls_px: shapely.Geometry | None = field(default=None, repr=False)  # lines, where the file tells walls apart
 
     @cached_property
-    def pixels(self) -> NDArray[np.uint8]:
-        """(rows, columns, 4) RGBA, turned upright as a photo's EXIF tag asks."""
-        too_large = PlanError(f"{self.file_name} has over {MOST_PIXELS // 10**6} megapixels: save a smaller copy.")
-        try:
-            image = Image.open(io.BytesIO(self.data), formats=FORMATS)
-            if image.width * image.height > MOST_PIXELS:
-                raise too_large
-            return np.asarray(ImageOps.exif_transpose(image).convert("RGBA"))
-        except Image.DecompressionBombError:
-            raise too_large from None
-        except (OSError, SyntaxError, ValueError):
-            raise PlanError(f"{self.file_name} is not a whole PNG or JPEG picture: save the plan as one.") from None
+    def raster(self) -> Raster:
+        """Slow the first time."""
+        source = (self.data, self.view.page) if self.picture is None else (self.picture, 0)
+        raster = _RASTERS[source] = _RASTERS.get(source) or Raster(self.file_name, *source)
+        return raster
+
+    @cached_property
+    def shown_px(self) -> shapely.Polygon:
+        """What the crop leaves of the picture."""
+        return shapely.Polygon(self.view.crop_px) if self.view.crop_px else shapely.box(0, 0, *self.raster.size_px)
 
     @property
-    def size_px(self) -> tuple[int, int]:
-        return self.pixels.shape[1], self.pixels.shape[0]
+    def size_px(self) -> tuple[float, float]:
+        """Of what is shown, along the picture's own edges."""
+        left, top, right, bottom = self.shown_px.bounds
+        return right - left, bottom - top
 
-    def with_width(self, width_m: float) -> Self:
-        """Scales the plan, with its bottom-left corner at the site's origin."""
-        if not 0 < width_m < math.inf:
-            raise PlanError(f"A plan cannot be {width_m} m wide: give its width as a positive number of metres.")
+    @property
+    def size_m(self) -> tuple[float, float]:
         width_px, height_px = self.size_px
-        metres_per_pixel = width_m / width_px
-        return replace(self, frame=Frame(metres_per_pixel, (0.0, height_px * metres_per_pixel)))
+        return width_px * self.scaled_frame.metres_per_pixel, height_px * self.scaled_frame.metres_per_pixel
+
+    @property
+    def scaled_frame(self) -> Frame:
+        if self.frame is None:
+            raise PlanError(f"{self.file_name} has no scale yet: set that first.")
+        return self.frame
 
     def outline(self) -> shapely.Polygon | None:
-        """The picture's edge in metres."""
-        if self.frame is None:
-            return None
-        width, height = self.size_px
-        return shapely.Polygon(self.frame.to_metres([(0, 0), (width, 0), (width, height), (0, height)]))
+        """The edge of what is shown, in metres."""
+        return shapely.transform(self.shown_px, self.frame.to_metres) if self.frame else None
 
+    def with_frame(self, frame: Frame | None) -> Self:
+        return self._changed(replace(self, frame=frame))
 
-def read_plan(path: Path) -> Plan:
-    plan = Plan(path.name, path.read_bytes())
-    plan.pixels  # noqa: B018  (decodes now, so that a broken picture never reaches a survey)
-    return plan
+    def with_width(self, width_m: float) -> Self:
+        """Scales the plan, with the picture's bottom-left corner at the site's origin."""
+        if not 0 < width_m < math.inf:
+            raise PlanError(f"A plan cannot be {width_m} m wide: give its width as a positive number of metres.")
+        metres_per_pixel = width_m / self.size_px[0]
+        return self.with_frame(Frame(metres_per_pixel, (0.0, self.raster.size_px[1] * metres_per_pixel)))
+
+    def cropped(self, box_m: shapely.Polygon | None) -> Self:
+        """None shows the whole picture again."""
+        corners = None
+        if box_m is not None:
+            kept = shapely.transform(box_m, self.scaled_frame.to_pixels) & self.shown_px
+            if kept.buffer(-_LEAST_CROP_PX / 2).is_empty:
+                raise PlanError("That would leave next to nothing of the plan: drag a box around the part to keep.")
+            corners = tuple((x, y) for x, y in shapely.get_coordinates(kept)[:-1].tolist())
+        return self._changed(replace(self, view=replace(self.view, crop_px=corners)))
+
+    def overview(self, longest_px: int) -> tuple[Image.Image, Frame]:
+        """What is shown, in RGB and no larger than asked, with the frame of that picture."""
+        frame, bounds = self.scaled_frame, self.shown_px.bounds
+        reduction = max(1, max(self.size_px) / longest_px)
+        level = self.raster.level_for(reduction)
+        box = self.raster.covering(level, bounds)
+        size = max(1, round(self.size_px[0] / reduction)), max(1, round(self.size_px[1] / reduction))
+        region = self.raster.region(level, box)
+        left, top, right, bottom = np.clip(np.divide(bounds, 2**level) - box[:2] * 2, 0, region.size * 2).tolist()
+        image = region.resize(size, Image.Resampling.HAMMING, (left, top, right, bottom)).convert("RGB")
+        if self.view.crop_px:
+            outside = Image.new("1", size, 1)
+            corners = (np.array(self.view.crop_px) - bounds[:2]) / reduction
+            ImageDraw.Draw(outside).polygon(corners.ravel().tolist(), 0)
+            image.paste("white", mask=outside)
+        x, y = frame.to_metres(bounds[:2]).tolist()
+        return image, Frame(frame.metres_per_pixel * reduction, (x, y), frame.angle_deg)
+
+    def _changed(self, successor: Self) -> Self:
+        if "raster" in vars(self):
+            vars(successor)["raster"] = self.raster  # so that it lasts when this plan is dropped
+        return successor

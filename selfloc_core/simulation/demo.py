@@ -13,11 +13,13 @@ from selfloc_core.errors import InputError
 from selfloc_core.files import replacing
 from selfloc_core.scans.batch import Role
 from selfloc_core.scans.readings import Scan
+from selfloc_core.simulation.beacons import beacons_of
 from selfloc_core.simulation.drawing import draw_plan
 from selfloc_core.simulation.office import OFFICE
 from selfloc_core.simulation.sampling import SCAN_PERIOD_S, stroll
 from selfloc_core.simulation.scanner import HANDSETS, Scanner
 from selfloc_core.survey import floor_edits
+from selfloc_core.survey.access_points import note_beacons
 from selfloc_core.survey.recording import Target, append_scans, begin_capture
 from selfloc_core.survey.survey import Survey
 
@@ -43,6 +45,7 @@ def create_demo_survey(path: Path) -> None:
         floor_edits.set_area(_FLOOR, OFFICE.area).apply(survey)
         floor_edits.set_grid(_FLOOR, OFFICE.grid).apply(survey)
         _capture_all(survey, np.random.default_rng(0))
+        note_beacons(survey, beacons_of(OFFICE))
 
 
 def _capture_all(survey: Survey, rng: np.random.Generator) -> None:

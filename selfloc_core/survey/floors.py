@@ -1,14 +1,18 @@
 """Reads a survey's floors."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 
 import msgspec
 import shapely
 
 from floorplans.frame import Frame
 from floorplans.grid import Grid
-from floorplans.plan import Plan
+from floorplans.plan import Plan, View
 from selfloc_core.survey.database import Database
+
+_STOREY_M = 3.5
 
 
 @dataclass(frozen=True)
@@ -16,24 +20,46 @@ class Floor:
     name: str
     area: shapely.Geometry | None = None
     grid: Grid | None = None
+    elevation_m: float = 0.0
+
+
+def floor_title(name: str) -> str:
+    return f"Floor {name}" if name.lstrip("-").isdigit() else name or "Unnamed floor"
+
+
+def next_floor(floors: Sequence[Floor]) -> Floor:
+    """A likely name and elevation for a floor on top of the others."""
+    names = {floor.name for floor in floors}
+    name = next(str(number) for number in count(len(floors) + 1) if str(number) not in names)
+    return Floor(name, elevation_m=max((floor.elevation_m + _STOREY_M for floor in floors), default=0))
 
 
 def read_floors(database: Database) -> list[Floor]:
-    """The floors that have a plan, an area or a recording."""
+    """The floors that the user added, or that have a plan, an area or a recording. The lowest comes first."""
     rows = database.execute(
-        """SELECT name, area, grid FROM floors
-           WHERE plan_name NOT NULL OR area NOT NULL OR grid NOT NULL
+        """SELECT name, area, grid, elevation_m FROM floors
+           WHERE listed OR plan_name NOT NULL OR area NOT NULL OR grid NOT NULL
               OR id IN (SELECT floor_id FROM recordings WHERE NOT discarded)
            ORDER BY elevation_m, id"""
     )
     return [
-        Floor(name, shapely.from_wkb(area), grid and msgspec.json.decode(grid, type=Grid)) for name, area, grid in rows
+        Floor(name, shapely.from_wkb(area), grid and msgspec.json.decode(grid, type=Grid), elevation_m)
+        for name, area, grid, elevation_m in rows
     ]
 
 
+def read_floor(database: Database, name: str) -> Floor:
+    """A floor that does not exist yet is an empty one."""
+    return next((floor for floor in read_floors(database) if floor.name == name), Floor(name))
+
+
 def read_floor_plan(database: Database, floor: str) -> Plan | None:
-    rows = database.execute("SELECT plan_name, plan, frame FROM floors WHERE name = ? AND plan NOT NULL", floor)
+    rows = database.execute(
+        "SELECT plan_name, plan, frame, plan_view, picture, walls FROM floors WHERE name = ? AND plan_name NOT NULL",
+        floor,
+    )
     if not rows:
         return None
-    file_name, data, frame = rows[0]
-    return Plan(file_name, data, frame and msgspec.json.decode(frame, type=Frame))
+    file_name, data, frame, view, picture, walls_px = rows[0]
+    frame, view = frame and msgspec.json.decode(frame, type=Frame), msgspec.json.decode(view, type=View)
+    return Plan(file_name, data, frame, view, picture, shapely.from_wkb(walls_px))

@@ -1,29 +1,118 @@
 """The command that gives a floor its plan."""
 
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from floorplans.formats import METRES_PER_UNIT
+from selfloc_core.errors import InputError
 from survey_app.cli.arguments import FloorName, SurveyPath
+from survey_app.cli.console import complain
+
+if TYPE_CHECKING:
+    from floorplans.drawing import Drawing
+    from floorplans.plan import Plan
+    from selfloc_core.survey.survey import Survey
+
+Unit = StrEnum("Unit", {unit: unit for unit in METRES_PER_UNIT})  # type: ignore[misc]
+_KINDS = "PDF, PNG, JPEG, TIFF, SVG, DXF, GeoJSON, Ekahau .esx or a ROS map's .yaml."
 
 
 def plan(
     survey_path: SurveyPath,
-    file: Annotated[Path, Argument(metavar="FILE", help="A PNG or JPEG picture.")],
+    file: Annotated[Path, Argument(metavar="FILE", help=_KINDS)],
     floor: FloorName = None,
-    width: Annotated[float | None, Option(metavar="METRES", help="How wide the whole picture is.")] = None,
+    page: Annotated[int, Option(metavar="N", min=1, help="The page, Ekahau floor or GeoJSON level.")] = 1,
+    layers: Annotated[list[str] | None, Option("--layer", metavar="NAME", help="A DXF layer; repeat it.")] = None,
+    width: Annotated[str | None, Option(metavar="LENGTH", help="Of the whole picture, as 42.5 or 140ft.")] = None,
+    scale: Annotated[float | None, Option(metavar="N", help="A PDF or SVG is printed at 1:N.")] = None,
+    units: Annotated[Unit | None, Option(help="What a DXF or GeoJSON is drawn in.")] = None,
+    propose_area: Annotated[bool, Option("--propose-area", help="Take the walkable area from the walls.")] = False,
+    grid: Annotated[float | None, Option(metavar="METRES", help="Lay a grid with this pitch.")] = None,
+    replace: Annotated[bool, Option("--replace", help="Replace a plan that has points on it.")] = False,
 ) -> None:
     """Give a floor its plan, creating the survey if it is missing."""
-    from floorplans.plan import read_plan
-    from selfloc_core.survey import floor_edits
+    from floorplans.plan import View
+    from floorplans.reading import read_drawing
+    from selfloc_core.planning import layout
+    from selfloc_core.survey.moving import has_positions
     from selfloc_core.survey.survey import open_or_create
 
-    picture = read_plan(file) if width is None else read_plan(file).with_width(width)
-    with open_or_create(survey_path) as survey:
-        floor_edits.set_plan(survey.default_floor() if floor is None else floor, picture).apply(survey)
-    columns, rows = picture.size_px
-    if picture.frame is None:
-        print(f"{file}: {columns} x {rows} pixels, of unknown scale. Give --width, or set it in the window.")
+    drawing = read_drawing(file, View(page - 1, tuple(layers) if layers else None))
+    if layers and not drawing.layers:
+        raise InputError(f"{file.name} has no layers: leave --layer out.")
+    scaled = _scaled(drawing, width, scale, units)
+    with open_or_create(survey_path) as survey, survey.database.transaction():
+        name = survey.default_floor() if floor is None else floor
+        if floor is None and len(survey.floors()) > 1:
+            names = ", ".join(repr(each.name) for each in survey.floors())
+            raise InputError(f"{survey_path} has the floors {names}: name one, or a new one, with --floor.")
+        if not replace and (old := survey.plan(name)) and old.frame and has_positions(survey, name):
+            raise InputError(
+                f"This floor's points lie on {old.file_name}: open the new plan in the window to match it to them, "
+                "or add --replace if it has the same coordinates."
+            )
+        layout.lay_plan(survey, name, scaled, drawing.access_points).apply(survey)
+        laid = _lay_ground(survey, name, scaled, propose_area, grid)
+    _report(file, drawing, scaled, stated=any(option is not None for option in (width, scale, units)))
+    if laid:
+        print(laid)
+
+
+def _scaled(drawing: "Drawing", width: str | None, scale: float | None, units: str | None) -> "Plan":
+    from floorplans.drawing import Ruler
+    from floorplans.measuring import read_length_m
+
+    name = drawing.plan.file_name
+    if sum(option is not None for option in (width, scale, units)) > 1:
+        raise InputError("--width, --scale and --units each set the scale: give one of them.")
+    if scale is not None and drawing.ruler != Ruler.PAPER:
+        raise InputError(f"{name} has no paper size for --scale to multiply: give --width.")
+    if units is not None and drawing.ruler != Ruler.UNITS:
+        raise InputError(f"{name} has no drawing units to choose: give --width.")
+    if width is not None:
+        return drawing.at(read_length_m(width) / drawing.size_m(1)[0])
+    given = scale if units is None else METRES_PER_UNIT[units]
+    m_per_unit = drawing.trusted_m_per_unit if given is None else given
+    return drawing.plan if m_per_unit is None else drawing.at(m_per_unit)
+
+
+def _lay_ground(survey: "Survey", name: str, scaled: "Plan", propose_area: bool, pitch_m: float | None) -> str:
+    from selfloc_core.planning import layout
+    from selfloc_core.planning.floor_map import ground
+    from selfloc_core.survey.floors import read_floor
+
+    if propose_area:
+        layout.lay_proposed_area(read_floor(survey.database, name), scaled).apply(survey)
+    if pitch_m is not None:
+        layout.change_grid(read_floor(survey.database, name), scaled, pitch_m=pitch_m).apply(survey)
+    floor = read_floor(survey.database, name)
+    if not (propose_area or pitch_m) or not floor.grid or not (covered := ground(floor, scaled)):
+        return ""
+    return f"{len(floor.grid.cells(covered)):,} cells, {floor.grid.pitch_m:g} m apart, on {covered.area:,.0f} m2"
+
+
+def _report(file: Path, drawing: "Drawing", scaled: "Plan", *, stated: bool) -> None:
+    from floorplans.drawing import Ruler, size_text
+
+    if scaled.frame:
+        print("{}: {:.2f} x {:.2f} m".format(file, *scaled.size_m))
+        if not stated:
+            complain(f"{drawing.claim} Check that this size is right.")
+        if drawing.access_points:
+            complain(f"It marks {len(drawing.access_points):,} access points, which are now pinned.")
     else:
-        print(f"{file}: {columns * picture.frame.metres_per_pixel:.2f} x {rows * picture.frame.metres_per_pixel:.2f} m")
+        option = {Ruler.PAPER: "--scale or --width", Ruler.UNITS: "--units"}.get(drawing.ruler, "--width")
+        pixels = "{:.0f} x {:.0f}".format(*scaled.size_px)
+        print(f"{file}: {pixels} pixels, of unknown scale. Give {option}, or set it in the window.")
+        if drawing.claim:
+            complain(drawing.verdict)
+        for unit, metres in METRES_PER_UNIT.items():
+            if drawing.ruler == Ruler.UNITS and drawing.is_plausible(metres):
+                complain(f"  --units {unit} makes it {size_text(drawing.size_m(metres))}")
+    if len(drawing.pages) > 1:
+        complain(f"That is {drawing.pages[scaled.view.page]}, of {len(drawing.pages)}: --page chooses another.")
+    if len(drawing.layers) > 1:
+        complain(f"Layers for --layer: {', '.join(drawing.layers)}")

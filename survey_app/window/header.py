@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from selfloc_core.survey.floors import floor_title
 from survey_app.window.commands import Commands
 from survey_app.window.look.widgets import action_button, choice, label, progress_bar, row
 from survey_app.window.map.view import MapView
@@ -44,9 +45,9 @@ class Header(QWidget):
         floor_map = self._document.map
         self.floors.clear()
         for name in floor_map.floor_names:
-            self.floors.addItem(f"Floor {name}" if name.lstrip("-").isdigit() else name or "Unnamed floor", name)
+            self.floors.addItem(floor_title(name), name)
         self.floors.setCurrentIndex(self.floors.findData(floor_map.floor.name))
-        self.floors.setVisible(len(floor_map.floor_names) > 1)
+        self.floors.setVisible(len(floor_map.floor_names) > 1 or bool(floor_map.floor.name))
 
     def _show_busy(self) -> None:
         self._busy.setVisible(self._document.worker.busy or self._transfer.worker.busy)

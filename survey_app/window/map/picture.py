@@ -1,7 +1,8 @@
-"""Rasters laid on the site: the plan, and a heatmap."""
+"""Small rasters laid over the plan, such as a heatmap."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -13,6 +14,11 @@ from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 from floorplans.frame import Frame
 
 
+def to_metres(frame: Frame) -> QTransform:
+    along_row, down_column = replace(frame, top_left_m=(0, 0)).to_metres([(1, 0), (0, 1)])
+    return QTransform(*along_row, *down_column, *frame.top_left_m)
+
+
 class Picture:
     def __init__(self, pixels: NDArray[np.uint8], frame: Frame) -> None:
         """Takes (rows, columns, 4) RGBA."""
@@ -20,8 +26,7 @@ class Picture:
         rows, columns, _ = pixels.shape
         self._halvings = [QImage(self._pixels.data, columns, rows, QImage.Format.Format_RGBA8888)]
         self._rect_px = QRectF(0, 0, columns, rows)
-        origin, along_row, down_column = frame.to_metres([(0, 0), (1, 0), (0, 1)])
-        self._to_metres = QTransform(*(along_row - origin), *(down_column - origin), *origin)
+        self._to_metres = to_metres(frame)
         self.rect_m = self._to_metres.mapRect(self._rect_px)
 
     def draw(self, painter: QPainter) -> None:

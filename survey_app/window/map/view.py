@@ -1,13 +1,12 @@
 """The canvas: zoom, pan, and the mouse in metres."""
 
-from typing import Any
-
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QGraphicsItem, QWidget
 
 from survey_app.window.look.widgets import column
+from survey_app.window.map.mouse import Mouse
 from survey_app.window.map.scale import MetreAxis
 
 _NARROWEST_M, _WIDEST_M = 1, 10_000_000
@@ -19,7 +18,7 @@ class MapView(QWidget):
     clicked = Signal(object)
     menu_asked = Signal(object, QPoint)
     hovered = Signal(object)  # None when the mouse leaves
-    zoomed = Signal()
+    zoomed = Signal()  # or panned
 
     def __init__(self) -> None:
         super().__init__()
@@ -27,6 +26,7 @@ class MapView(QWidget):
         self.canvas = pg.PlotWidget(axisItems=axes, enableMenu=False)
         self.canvas.setRenderHint(QPainter.RenderHint.Antialiasing)
         self.canvas.hideButtons()
+        self.canvas.viewport().setMouseTracking(True)
         self._box = self.canvas.getViewBox()
         self._box.setZValue(1)  # over the axes, whose ruling would cross the points
         self._box.setAspectLocked()
@@ -38,8 +38,11 @@ class MapView(QWidget):
         self._box.sigRangeChangedManually.connect(self._stop_fitting)
         self._box.sigResized.connect(self._keep_fitted)
         self._box.sigTransformChanged.connect(self.zoomed)
-        self.canvas.scene().sigMouseClicked.connect(self._click)  # pyqtgraph sends none for a drag
-        self.canvas.scene().sigMouseMoved.connect(self._hover)
+        self.mouse = Mouse(self.canvas, self._metres)
+        self.mouse.clicked.connect(self._click)
+        self.mouse.right_clicked.connect(self._ask_menu)
+        self.mouse.moved.connect(self._hover)
+        self.mouse.panned.connect(self._pan)
 
     @property
     def pixels_per_m(self) -> float:
@@ -70,6 +73,25 @@ class MapView(QWidget):
         self._stop_fitting()
         self._box.scaleBy((1 / factor, 1 / factor))
 
+    def framing(self) -> tuple[float, float, float, float] | None:
+        """Left, bottom, width and height of what is seen. None while the view follows the extent."""
+        return None if self._fitted else self._box.viewRect().getRect()
+
+    def frame(self, rect_m: tuple[float, float, float, float]) -> None:
+        self._stop_fitting()
+        self._box.setRange(QRectF(*rect_m), padding=0)
+
+    def reveal(self, xy_m: tuple[float, float]) -> None:
+        """Pans just enough to bring a position that is out of sight well into it."""
+        seen_m = self._box.viewRect()
+        if not seen_m.contains(*xy_m):
+            margin_m = min(seen_m.width(), seen_m.height()) / 10
+            inner_m = seen_m.adjusted(margin_m, margin_m, -margin_m, -margin_m)
+            x = min(max(xy_m[0], inner_m.left()), inner_m.right())
+            y = min(max(xy_m[1], inner_m.top()), inner_m.bottom())
+            self._stop_fitting()
+            self._box.translateBy((xy_m[0] - x, xy_m[1] - y))
+
     def pixel_at(self, xy_m: tuple[float, float]) -> QPoint:
         return self.canvas.mapFromScene(self._box.mapViewToScene(QPointF(*xy_m)))
 
@@ -83,19 +105,25 @@ class MapView(QWidget):
         if self._fitted:
             self.fit()
 
-    def _metres(self, scene_position: QPointF) -> tuple[float, float] | None:
-        if not self._box.sceneBoundingRect().contains(scene_position):
-            return None
-        position = self._box.mapSceneToView(scene_position)
+    def _metres(self, pixel: QPointF) -> tuple[float, float]:
+        position = self._box.mapSceneToView(self.canvas.mapToScene(pixel.toPoint()))
         return position.x(), position.y()
 
-    def _hover(self, scene_position: QPointF) -> None:
-        self.hovered.emit(self._metres(scene_position))
+    def _on_map(self, pixel: QPointF) -> bool:
+        """The axes are no part of it."""
+        return bool(self._box.viewRect().contains(*self._metres(pixel)))
 
-    def _click(self, event: Any) -> None:
-        if (xy_m := self._metres(event.scenePos())) is None or event.double():
-            return
-        if event.button() == Qt.MouseButton.LeftButton:
-            self.clicked.emit(xy_m)
-        elif event.button() == Qt.MouseButton.RightButton:
-            self.menu_asked.emit(xy_m, QPointF(event.screenPos()).toPoint())
+    def _hover(self, pixel: QPointF) -> None:
+        self.hovered.emit(self._metres(pixel) if self._on_map(pixel) else None)
+
+    def _click(self, pixel: QPointF) -> None:
+        if self._on_map(pixel):
+            self.clicked.emit(self._metres(pixel))
+
+    def _ask_menu(self, pixel: QPointF) -> None:
+        if self._on_map(pixel):
+            self.menu_asked.emit(self._metres(pixel), self.canvas.viewport().mapToGlobal(pixel.toPoint()))
+
+    def _pan(self, start: QPointF, end: QPointF) -> None:
+        self._stop_fitting()
+        self._box.translateBy(QPointF(*self._metres(start)) - QPointF(*self._metres(end)))

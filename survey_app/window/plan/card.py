@@ -1,29 +1,47 @@
-from selfloc_core.planning.floor_map import FloorMap
+from PySide6.QtWidgets import QMenu
+
+from floorplans.drawing import size_text
 from survey_app.window.commands import Commands
 from survey_app.window.guidance import Step
-from survey_app.window.look.widgets import action_button, label
+from survey_app.window.look.widgets import action, action_button, label
+from survey_app.window.plan.workload import workload
 from survey_app.window.session.document import Document
 from survey_app.window.steps.card import Card
 
 
 class PlanCard(Card):
     def __init__(self, document: Document, commands: Commands) -> None:
-        self._document = document
+        plan = commands.plan
+        self._document, self._choices = document, plan.editor.session.choices
         self.note = label(kind="note", wrap=True)
-        buttons = [action_button(commands.plan.open_plan), action_button(commands.plan.set_grid)]
+        self._scale, self._area, self._grid = map(action_button, (plan.set_scale, plan.draw_area, plan.set_grid))
+        self.more = action_button(
+            action(plan, "Scale, crop, rotate, floors…", "dots-vertical", self._offer), icon_only=True
+        )
+        buttons = [action_button(plan.open_plan), self._scale, self._area, self._grid, self.more]
         super().__init__(Step.PLAN, beside_title=buttons, body=[self.note])
+        self._menu = QMenu(self)
+        for group in plan.rarer:
+            self._menu.addSeparator()
+            self._menu.addActions(group)
         document.changed.connect(self._refresh)
+        self._choices.changed.connect(self._refresh)
         self._refresh()
 
+    def _offer(self) -> None:
+        self._menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))
+
     def _refresh(self) -> None:
-        self.note.setText(_describe(self._document.map))
-
-
-def _describe(floor_map: FloorMap) -> str:
-    plan, grid = floor_map.plan, floor_map.floor.grid
-    if plan is None:
-        return "No plan: open a PNG or JPEG picture of the floor."
-    if plan.frame is None:
-        return f"{plan.file_name} has no scale yet: press Grid to give its width."
-    width_m, height_m = (side_px * plan.frame.metres_per_pixel for side_px in plan.size_px)
-    return f"{width_m:,.1f} × {height_m:,.1f} m, " + (f"a cell every {grid.pitch_m:g} m" if grid else "no grid")
+        floor_map = self._document.map
+        plan, grid = floor_map.plan, floor_map.floor.grid
+        unscaled = plan is not None and plan.frame is None
+        self._scale.setVisible(unscaled)
+        self._area.setVisible(not unscaled)
+        self._grid.setVisible(not unscaled)
+        work = workload(floor_map, self._choices.routine.seconds_per_point)
+        if plan is None:
+            self.note.setText(f"No plan · {work}" if grid else "Open or drop a PDF, a picture or a CAD drawing.")
+        elif unscaled:
+            self.note.setText("The plan has no scale yet: press Scale.")
+        else:
+            self.note.setText(f"{size_text(plan.size_m)} · {work}")

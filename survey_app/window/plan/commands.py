@@ -4,64 +4,111 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
-from floorplans.plan import Plan, read_plan
-from selfloc_core.planning.layout import DEFAULT_PITCH_M, lay_grid, lay_plan
-from survey_app.window.dialogs import ask_files_to_open, ask_lengths
+from floorplans.formats import PLAN_SUFFIXES
+from selfloc_core.survey import floor_edits
+from selfloc_core.survey.floors import floor_title
+from survey_app.window.dialogs import ask_files_to_open
 from survey_app.window.drawer import Drawer
 from survey_app.window.look.widgets import Menus, action
 from survey_app.window.map.pane import MapPane
+from survey_app.window.plan.area_tool import AreaTool
+from survey_app.window.plan.crop_tool import CropTool
+from survey_app.window.plan.editor import FloorEditor
+from survey_app.window.plan.floor_form import ask_floor, ask_new_floor
+from survey_app.window.plan.floor_tool import FloorTool
+from survey_app.window.plan.grid_tool import GridTool
+from survey_app.window.plan.opening import Opening
+from survey_app.window.plan.rotate_tool import RotateTool
 from survey_app.window.session.session import Session
 
-_PITCH = "Distance between cells"
+_KIND = f"Floor plans ({' '.join(f'*{suffix}' for suffix in PLAN_SUFFIXES)})"
 
 
 class PlanCommands(QObject):
     def __init__(self, session: Session, pane: MapPane, drawer: Drawer, parent: QWidget) -> None:
         super().__init__(parent)
         make = partial(action, self)
-        self._document, self._transfer, self._parent = session.document, session.transfer, parent
-        self.open_plan = make("Open plan…", "floor-plan", self._open_plan, short_text="Open")
-        self.set_grid = make("Grid…", "grid", self._set_grid)
-        self.menus: Menus = {"&Plan": [[self.open_plan], [self.set_grid]]}
+        self._document, self._pane, self._parent = session.document, pane, parent
+        self.editor = FloorEditor(session)
+        self._opening = Opening(self.editor, pane.view, parent)
+        self._tools: dict[type[FloorTool], QAction] = {}
+
+        self.open_plan = make("Open plan…", "floor-plan", self._ask_file, "Ctrl+Shift+O", short_text="Open")
+        self.choose_layers = make("Layers…", "layers-outline", self._opening.choose_layers)
+        self.set_scale = make("Scale…", "ruler", self._opening.set_scale)
+        self.crop = self._offer(CropTool, "Crop", "crop")
+        self.rotate = self._offer(RotateTool, "Rotate", "rotate-right")
+        self.align = make("Align imported points…", "target", self._opening.align_imported)
+        self.draw_area = self._offer(AreaTool, "Walkable area", "vector-polygon", "Area")
+        self.set_grid = self._offer(GridTool, "Grid", "grid")
+        self.add_floor = make(
+            "Add a floor…", "layers-plus", partial(ask_new_floor, parent, session.document, self._add)
+        )
+        self.change_floor = make("Name and elevation…", "rename-box", self._change_floor)
+        self.remove_floor = make("Remove this floor", "layers-remove", self._remove_floor)
+        self.open_plan.setToolTip("Open a floor plan, or replace this one. You can also drop the file on the window.")
+        self.set_scale.setToolTip("Check or correct the plan's scale")
+        self.draw_area.setToolTip("Draw where people can walk")
+        self.set_grid.setToolTip("Set the grid's pitch, origin and angle")
+        self.rarer = [
+            [self.set_scale, self.crop, self.rotate, self.choose_layers, self.align],
+            [self.add_floor, self.change_floor, self.remove_floor],
+        ]
+        self.menus: Menus = {"&Plan": [[self.open_plan, self.draw_area, self.set_grid], *self.rarer]}
         session.document.changed.connect(self._refresh)
+        pane.tools.changed.connect(self._refresh)
+        self._refresh()
+
+    def open_file(self, path: Path) -> None:
+        self._opening.open_file(path)
+
+    def _offer(self, tool: type[FloorTool], text: str, icon_name: str, short_text: str = "") -> QAction:
+        self._tools[tool] = action(self, text, icon_name, partial(self._toggle, tool), short_text=short_text)
+        self._tools[tool].setCheckable(True)
+        return self._tools[tool]
+
+    def _toggle(self, tool: type[FloorTool]) -> None:
+        if isinstance(self._pane.tools.current, tool):
+            self._pane.tools.put_away()
+        elif self._document.allow_change():
+            self._pane.tools.use(tool(self.editor, self._pane.view))
         self._refresh()
 
     def _refresh(self) -> None:
         floor_map = self._document.map
-        self.set_grid.setEnabled(floor_map.plan is not None or floor_map.floor.area is not None)
+        for tool, offered in self._tools.items():
+            offered.setEnabled(tool.suits(floor_map))
+            offered.setChecked(isinstance(self._pane.tools.current, tool))
+        plan, scaled = floor_map.plan, FloorTool.suits(floor_map)
+        self.set_scale.setEnabled(plan is not None)
+        self.choose_layers.setEnabled(scaled and plan is not None and plan.view.layers is not None)
+        self.align.setEnabled(scaled)
+        self.remove_floor.setEnabled(bool(floor_map.floor_names))
 
-    def _open_plan(self) -> None:
-        def read(paths: list[Path]) -> None:
-            self._transfer.worker.run(partial(read_plan, paths[0]), self._ask_scale)
+    def _ask_file(self) -> None:
+        ask_files_to_open(self._parent, "Open a floor plan", _KIND, lambda paths: self.open_file(paths[0]))
 
-        ask_files_to_open(self._parent, "Open a floor plan", "Pictures (*.png *.jpg *.jpeg)", read)
+    def _add(self, name: str, elevation_m: float) -> None:
+        add = partial(floor_edits.add_floor, name=name, elevation_m=elevation_m)
+        self.editor.apply(add, partial(self._opening.show_floor, name))
 
-    def _set_grid(self) -> None:
-        floor, plan = self._document.map.floor, self._document.map.plan
-
-        def lay(pitch_m: float) -> None:
-            self._document.record(lambda survey: lay_grid(floor, plan, pitch_m).apply(survey))
-
-        if plan and plan.frame is None:
-            self._ask_scale(plan)
-        else:
-            explanation = "A finer grid gives a better model and a longer survey. Captured points stay where they are."
-            ask_lengths(self._parent, "Grid", explanation, {_PITCH: self._pitch_m()}, lay)
-
-    def _pitch_m(self) -> float:
-        grid = self._document.map.floor.grid
-        return grid.pitch_m if grid else DEFAULT_PITCH_M
-
-    def _ask_scale(self, plan: Plan) -> None:
+    def _change_floor(self) -> None:
         floor = self._document.map.floor
 
-        def lay(width_m: float, pitch_m: float) -> None:
-            self._document.record(lambda survey: lay_plan(floor, plan, width_m, pitch_m).apply(survey))
+        def change(new_name: str, elevation_m: float) -> None:
+            build = partial(floor_edits.change_floor, new_name=new_name, elevation_m=elevation_m)
+            self.editor.relabel(build, partial(self._document.show_floor, new_name))
 
-        explanation = (
-            f"How wide is {plan.file_name} on the ground, from the left edge of the picture to the right? "
-            "Positions count from its bottom-left corner."
-        )
-        ask_lengths(self._parent, "Scale the plan", explanation, {"Width": None, _PITCH: self._pitch_m()}, lay)
+        ask_floor(self._parent, floor_title(floor.name), floor, change)
+
+    def _remove_floor(self) -> None:
+        name = self._document.map.floor.name
+
+        def tell() -> None:
+            self._pane.view.fit()
+            self.editor.notices.news.emit(f"{floor_title(name)} is removed. Undo brings it back.")
+
+        self.editor.apply(partial(floor_edits.remove_floor, name=name), tell)

@@ -45,11 +45,11 @@ def test_walkers_never_pass_through_a_wall(routes, start_m, seed):
 
 
 def test_the_plan_is_dark_on_walls_and_light_where_people_stand(demo):
-    plan = demo.plan("")
+    image, frame = demo.plan("").overview(2000)
 
     def brightness(xy_m):
-        columns, rows = plan.frame.to_pixels(xy_m).astype(int).T
-        return plan.pixels[rows, columns, :3].mean(axis=1)
+        columns, rows = frame.to_pixels(xy_m).astype(int).T
+        return np.asarray(image)[rows, columns].mean(axis=1)
 
     assert brightness([(0, 0), (30, 16), (10, 4), (12, 13), (28, 4)]).max() < 140
     assert brightness(CELLS_M).min() > 160

@@ -1,0 +1,10 @@
+"""The kinds of file that hold a plan. Importing this costs nothing."""
+
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff")
+GEOJSON_SUFFIXES = (".geojson", ".json")
+ROS_SUFFIXES = (".yaml", ".yml")
+# DWG is among them so that its owner is told how to convert it.
+PLAN_SUFFIXES = (".pdf", *PICTURE_SUFFIXES, ".svg", ".dxf", ".dwg", *GEOJSON_SUFFIXES, ".esx", *ROS_SUFFIXES)
+
+METRES_PER_UNIT = {"mm": 0.001, "cm": 0.01, "m": 1.0, "in": 0.0254, "ft": 0.3048}
+UNIT_NAMES = {"mm": "millimetres", "cm": "centimetres", "m": "metres", "in": "inches", "ft": "feet"}

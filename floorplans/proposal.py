@@ -1,0 +1,138 @@
+"""Proposes where people can walk: inside the building's envelope, and clear of its walls."""
+
+from pathlib import Path
+
+import contourpy
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+from scipy import ndimage
+
+from floorplans.area import mended
+from floorplans.formats import ROS_SUFFIXES
+from floorplans.frame import Frame
+from floorplans.plan import Plan
+
+_FINEST_M, _LONGEST_PX = 0.03, 1800
+_FAINTEST_INK, _DARKEST_FLOOR, _FREE = 24, 110, 230  # grey levels: below the surroundings, absolute, absolute
+_WIDEST_STROKE_M = 0.8
+_LARGEST_LETTER_M = 1.0
+_THINNEST_WALL_M, _THICKEST_CAVITY_M = 0.1, 0.3
+_CLEARANCE_M = 0.15
+_GAPS_M = (1.2, 2.5, 5.0, 10.0)
+_NARROWEST_WAY_M, _SMALLEST_ROOM_M2, _SMALLEST_HOLE_M2 = 0.3, 2.0, 0.25
+_Mask = NDArray[np.bool_]
+
+
+def propose_area(plan: Plan) -> shapely.Geometry | None:
+    """None where the plan encloses nothing."""
+    image, frame = plan.overview(min(_LONGEST_PX, max(2, round(max(plan.size_m) / _FINEST_M))))
+    grey, px_per_m = np.asarray(image.convert("L")), 1 / frame.metres_per_pixel
+    if Path(plan.file_name).suffix.lower() in ROS_SUFFIXES:
+        free = _opened(_closed(grey > _FREE, _CLEARANCE_M / 2 * px_per_m), _NARROWEST_WAY_M * px_per_m)
+        return _traced(free, frame, plan)
+    if plan.walls_px is not None:
+        walls = _drawn(shapely.transform(plan.walls_px, plan.scaled_frame.to_metres), frame, image.size)
+        if (area := _traced(_walkable(walls, walls, px_per_m), frame, plan)) is not None:
+            return area
+    ink = _building(_ink(grey, px_per_m), px_per_m)
+    # Doors, furniture and dimensions are single thin lines. A wall is a thick one, or two side by side.
+    walls = _square_opened(_closed(ink, _THICKEST_CAVITY_M / 2 * px_per_m), _THINNEST_WALL_M * px_per_m)
+    walls &= ~_small_parts(walls, _LARGEST_LETTER_M * px_per_m)
+    return _traced(_walkable(ink, walls, px_per_m), frame, plan)
+
+
+def _drawn(lines_m: shapely.Geometry, frame: Frame, size: tuple[int, int]) -> _Mask:
+    image = Image.new("1", size)
+    pen = ImageDraw.Draw(image)
+    for line in shapely.get_parts(lines_m):
+        pixels = frame.to_pixels(shapely.get_coordinates(line))
+        # A wall on the picture's very edge would otherwise be rounded off it.
+        pixels = np.where(np.abs(pixels - size) < 1, np.subtract(size, 1), pixels)
+        pen.line(pixels.ravel().tolist(), 1)
+    return np.asarray(image)
+
+
+def _ink(grey: NDArray[np.uint8], px_per_m: float) -> _Mask:
+    """Measured against the surroundings, so that tinted rooms and a photo's shadows are not ink."""
+    paper = ndimage.grey_closing(grey, size=max(3, round(_WIDEST_STROKE_M * px_per_m)))
+    return (paper - grey > _FAINTEST_INK) | (grey < min(_DARKEST_FLOOR, np.median(grey) / 2))
+
+
+def _building(ink: _Mask, px_per_m: float) -> _Mask:
+    """Leaves out lettering, and the border of the sheet: that spans the picture but holds little of its ink."""
+    ink = ink & ~_small_parts(ink, _LARGEST_LETTER_M * px_per_m)
+    labels, spans = _parts(ink)
+    share = np.bincount(labels.ravel())[1:] / max(1, ink.sum())
+    wide = (spans > 0.85 * np.array(ink.shape)).all(axis=1)
+    large = spans.max(axis=1) > 0.3 * max(ink.shape)
+    border = wide & (share < 0.6) & (large & ~wide).any()
+    return ink & ~np.append(False, border)[labels]
+
+
+def _walkable(outline: _Mask, walls: _Mask, px_per_m: float) -> _Mask:
+    if not outline.any():
+        return outline
+    inside = _envelope(outline, px_per_m) & ~_grown(walls, max(1, _CLEARANCE_M * px_per_m))
+    return _opened(inside, _NARROWEST_WAY_M / 2 * px_per_m)
+
+
+def _envelope(outline: _Mask, px_per_m: float) -> _Mask:
+    """Bridges ever wider gaps, for as long as that shuts in much more floor: then it was a doorway that leaked."""
+    margin = min(round(_GAPS_M[-1] / 2 * px_per_m), max(outline.shape) // 4) + 2
+    away_px = ndimage.distance_transform_edt(~np.pad(outline, margin))
+    best = np.zeros_like(away_px, bool)
+    for gap_m in _GAPS_M:
+        reach_px = min(gap_m / 2 * px_per_m, margin - 2)
+        near = away_px <= reach_px
+        filled = ndimage.label(~near)[0] != 1  # the first part is the one that holds the corner
+        shut_in, closed = _grown(filled & ~near, reach_px) & ~best, ~_grown(~filled, reach_px)
+        if shut_in.sum() >= 0.15 * best.sum() or closed.sum() > 1.4 * best.sum():
+            best = closed
+    labels, _ = _parts(_opened(best, _NARROWEST_WAY_M * px_per_m))
+    sizes = np.bincount(labels.ravel())[1:]
+    kept = np.append(False, sizes >= 0.15 * sizes.max(initial=0))[labels]  # a legend or a title block is far smaller
+    return kept[margin:-margin, margin:-margin]
+
+
+def _traced(mask: _Mask, frame: Frame, plan: Plan) -> shapely.Geometry | None:
+    contours = contourpy.contour_generator(z=np.pad(mask, 1).astype(np.float64), fill_type="OuterOffset")
+    rooms = []
+    for corners, starts in zip(*contours.filled(0.5, 2), strict=True):
+        shell, *holes = (frame.to_metres(ring - 0.5) for ring in np.split(corners, starts[1:-1]))
+        room = shapely.Polygon(shell, [hole for hole in holes if shapely.Polygon(hole).area >= _SMALLEST_HOLE_M2])
+        if room.area >= _SMALLEST_ROOM_M2:
+            rooms.append(room)
+    simple = shapely.MultiPolygon(rooms).simplify(max(1.2 * frame.metres_per_pixel, _CLEARANCE_M / 2))
+    area = mended(mended(simple).intersection(plan.outline())).buffer(0)
+    return None if area.is_empty else area
+
+
+def _parts(mask: _Mask) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
+    """Each pixel's part, counted from 1, and the (parts, 2) height and width of each."""
+    labels, _ = ndimage.label(mask, np.ones((3, 3)))
+    spans = [(rows.stop - rows.start, columns.stop - columns.start) for rows, columns in ndimage.find_objects(labels)]
+    return labels, np.array(spans, np.intp).reshape(-1, 2)
+
+
+def _small_parts(mask: _Mask, span_px: float) -> _Mask:
+    labels, spans = _parts(mask)
+    return np.append(False, spans.max(axis=1) < span_px)[labels]
+
+
+def _grown(mask: _Mask, radius_px: float) -> _Mask:
+    """By a square, which keeps the corners of rooms sharp."""
+    return ndimage.maximum_filter(mask, 2 * round(radius_px) + 1)
+
+
+def _opened(mask: _Mask, radius_px: float) -> _Mask:
+    return _grown(~_grown(~mask, radius_px), radius_px)
+
+
+def _closed(mask: _Mask, radius_px: float) -> _Mask:
+    return ~_opened(~mask, radius_px)
+
+
+def _square_opened(mask: _Mask, side_px: float) -> _Mask:
+    return ndimage.grey_opening(mask, size=max(3, round(side_px)))

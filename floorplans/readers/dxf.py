@@ -1,0 +1,163 @@
+"""The model space of a DXF. Linked pictures and outside references are left out."""
+
+import io
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+from ezdxf import recover, units
+from ezdxf.addons.drawing import config
+from ezdxf.addons.drawing.backend import Backend, BkPath2d, BkPoints2d, oriented_paths
+from ezdxf.addons.drawing.frontend import Frontend
+from ezdxf.addons.drawing.properties import BackendProperties, LayerProperties, RenderContext
+from ezdxf.document import Drawing as Document
+from ezdxf.entities.dxfgfx import DXFGraphic
+from ezdxf.entities.insert import Insert
+from ezdxf.enums import InsertUnits
+from ezdxf.lldxf.const import DXFError
+from ezdxf.lldxf.tagger import binary_tags_loader
+from ezdxf.math import Vec2
+
+from floorplans.drawing import Drawing, Ruler, check_page
+from floorplans.errors import PlanError
+from floorplans.plan import View
+from floorplans.readers.linework import Linework
+
+MOST_ENTITIES = 500_000
+_BINARY_MAGIC = b"AutoCAD Binary DXF"
+_WALL_LAYER = re.compile(r"wall|(?<![a-z])(w[aä]nde?|mur[sio]?|muros|pared(es)?|cloisons?)(?![a-z])", re.IGNORECASE)
+_NOT_DRAWN = {"IMAGE", "OLE2FRAME", "WIPEOUT", "POINT", "RAY", "XLINE"}
+_PAPER = "#ffffff"
+_SEGMENTS_PER_CURVE = 8
+_STYLE = config.Configuration(
+    line_policy=config.LinePolicy.SOLID,
+    hatch_policy=config.HatchPolicy.SHOW_OUTLINE,
+    image_policy=config.ImagePolicy.IGNORE,
+    background_policy=config.BackgroundPolicy.WHITE,
+)
+
+
+def read(name: str, data: bytes, view: View) -> Drawing:
+    check_page(name, view.page, 1)
+    try:
+        document = _load(data)
+        _check_size(name, document)
+        pen, used, shown = _trace(document, view.layers)
+    except (DXFError, ValueError, StopIteration, IndexError):
+        raise PlanError(f"{name} is not a whole DXF: save it again from your CAD program.") from None
+    if unknown := [layer for layer in view.layers or () if layer.lower() not in map(str.lower, used)]:
+        raise PlanError(f"{name} has no layer {unknown[0]}: choose among {', '.join(used)}.")
+    plan, native = pen.linework.to_plan(name, data, replace(view, layers=shown))
+    return Drawing(plan, native, Ruler.UNITS, *_stated_unit(document), layers=used)
+
+
+def _load(data: bytes) -> Document:
+    if data.startswith(_BINARY_MAGIC):
+        return Document.load(binary_tags_loader(data))
+    return recover.read(io.BytesIO(data))[0]
+
+
+def _check_size(name: str, document: Document) -> None:
+    """Blocks within blocks let a small file draw billions of lines."""
+
+    @cache
+    def in_block(block: str) -> int:
+        return count(document.blocks.get(block) or ())
+
+    def count(entities: Iterable[DXFGraphic]) -> int:
+        return sum(e.mcount * (1 + in_block(e.dxf.name)) if isinstance(e, Insert) else 1 for e in entities)
+
+    try:
+        total = count(document.modelspace())
+    except RecursionError:
+        raise PlanError(f"{name} has a block that contains itself: audit it in your CAD program.") from None
+    if total > MOST_ENTITIES:
+        raise PlanError(f"{name} draws {total:,} entities, and {MOST_ENTITIES:,} is the most: export one floor alone.")
+
+
+def _trace(document: Document, chosen: tuple[str, ...] | None) -> tuple["_Pen", tuple[str, ...], tuple[str, ...]]:
+    """Also returns the layers that hold anything, and those among them that were drawn."""
+    off = {layer.dxf.name.lower() for layer in document.layers if layer.is_off() or layer.is_frozen()}
+    wanted = None if chosen is None else {layer.lower() for layer in chosen}
+    used: dict[str, str] = {}
+
+    def is_shown(layer: str) -> bool:
+        return layer.lower() not in off if wanted is None else layer.lower() in wanted
+
+    def switch_all_on(layers: Iterable[LayerProperties]) -> None:
+        for layer in layers:
+            layer.is_visible = True
+
+    def choose(entity: DXFGraphic, properties: Any) -> None:
+        if entity.dxftype() in _NOT_DRAWN:
+            properties.is_visible = False
+        elif not isinstance(entity, Insert):  # whose content has layers of its own
+            used.setdefault(properties.layer.lower(), properties.layer)
+            properties.is_visible &= is_shown(properties.layer)
+
+    context, pen = RenderContext(document), _Pen()
+    context.set_layer_properties_override(switch_all_on)
+    frontend = Frontend(context, pen, _STYLE)
+    frontend.push_property_override_function(choose)
+    frontend.draw_layout(document.modelspace())
+    names = tuple(used[key] for key in sorted(used))
+    return pen, names, tuple(filter(is_shown, names))
+
+
+def _stated_unit(document: Document) -> tuple[float | None, str]:
+    try:
+        metres = units.conversion_factor(InsertUnits(document.units), InsertUnits.Meters)
+    except (TypeError, ValueError):
+        return None, "The header names no unit."
+    return metres, f"The header gives the unit as {units.unit_name(document.units).lower().replace('meter', 'metre')}."
+
+
+class _Pen(Backend):
+    def __init__(self) -> None:
+        super().__init__()
+        self.linework = Linework()
+
+    def draw_line(self, start: Vec2, end: Vec2, properties: BackendProperties) -> None:
+        self._stroke([start, end], properties)
+
+    def draw_path(self, path: BkPath2d, properties: BackendProperties) -> None:
+        for part in path.sub_paths():
+            self._stroke(_corners(part), properties)
+
+    def draw_filled_paths(self, paths: Iterable[BkPath2d], properties: BackendProperties) -> None:
+        for rings, hole in zip(oriented_paths(paths), (False, True), strict=True):
+            for ring in rings:
+                self._fill(_corners(ring), hole, properties)
+
+    def draw_filled_polygon(self, points: BkPoints2d, properties: BackendProperties) -> None:
+        self._fill(points.vertices(), False, properties)
+        if _is_wall(properties) and len(points) > 2:  # a polyline with a width
+            self._stroke([*points.vertices(), points.vertices()[0]], properties)
+
+    def _stroke(self, corners: list[Vec2], properties: BackendProperties) -> None:
+        if len(corners) > 1:
+            (self.linework.walls if _is_wall(properties) else self.linework.lines).append(_array(corners))
+
+    def _fill(self, corners: list[Vec2], hole: bool, properties: BackendProperties) -> None:
+        if len(corners) > 2 and not properties.color.startswith(_PAPER):  # which is the mask behind a text
+            self.linework.fills.append((_array(corners), hole))
+
+    def _ignore(self, *_: object) -> None:
+        pass
+
+    set_background = draw_point = draw_image = clear = _ignore  # type: ignore[assignment]
+
+
+def _is_wall(properties: BackendProperties) -> bool:
+    return bool(_WALL_LAYER.search(properties.layer))
+
+
+def _corners(path: BkPath2d) -> list[Vec2]:
+    return list(path.flattening(distance=np.inf, segments=_SEGMENTS_PER_CURVE))
+
+
+def _array(corners: list[Vec2]) -> Any:
+    return np.array([(corner.x, corner.y) for corner in corners])

@@ -1,0 +1,51 @@
+"""Sets the grid's pitch, origin and angle."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QDoubleSpinBox, QWidget
+
+from selfloc_core.planning import layout
+from selfloc_core.planning.floor_map import FloorMap, ground
+from survey_app.window.look.widgets import label
+from survey_app.window.map.mouse import Spot
+from survey_app.window.map.view import MapView
+from survey_app.window.plan.editor import FloorEditor
+from survey_app.window.plan.floor_tool import FloorTool
+from survey_app.window.plan.workload import workload
+
+
+class GridTool(FloorTool):
+    def __init__(self, editor: FloorEditor, view: MapView) -> None:
+        super().__init__(editor, view)
+        self.pitch = QDoubleSpinBox(suffix=" m", minimum=0.05, maximum=1000, singleStep=0.25, decimals=3)
+        self.angle = QDoubleSpinBox(suffix="°", minimum=-180, maximum=180, decimals=1, wrapping=True)
+        self.pitch.setToolTip("The distance between cells. Captured points stay where they are.")
+        self.angle.setToolTip("Anticlockwise")
+        for box, setting in ((self.pitch, "pitch_m"), (self.angle, "angle_deg")):
+            box.setKeyboardTracking(False)
+            box.valueChanged.connect(lambda value, setting=setting: self._change(**{setting: value}))
+        self.refresh()
+        if editor.map.floor.grid is None:
+            self._change()
+
+    @staticmethod
+    def suits(floor_map: FloorMap) -> bool:
+        return ground(floor_map.floor, floor_map.plan) is not None
+
+    def instruction(self) -> str:
+        work = workload(self._editor.map, self._editor.session.choices.routine.seconds_per_point)
+        return f"{work.capitalize()}. Click the map to shift the grid, so that a cell lies there."
+
+    def controls(self) -> Sequence[QWidget]:
+        return label("Pitch"), self.pitch, label("Angle"), self.angle
+
+    def click(self, xy_m: Spot) -> None:
+        self._change(origin_m=xy_m)
+
+    def refresh(self) -> None:
+        if grid := self._editor.map.floor.grid:
+            self._show(self.pitch, grid.pitch_m)
+            self._show(self.angle, grid.angle_deg)
+
+    def _change(self, **settings: object) -> None:
+        self._editor.change(lambda floor, plan: layout.change_grid(floor, plan, **settings))

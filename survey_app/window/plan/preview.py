@@ -1,0 +1,71 @@
+"""A map inside a dialog."""
+
+import shapely
+from numpy.typing import ArrayLike
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFrame, QWidget
+
+from floorplans.plan import Plan
+from survey_app.window.look.widgets import STRETCH, column, frame, label, row
+from survey_app.window.map.scale import ScaleBar
+from survey_app.window.map.view import MapView
+from survey_app.window.plan.plan_item import PlanItem
+
+_MARGIN = 0.03
+_SHARE_OF_WINDOW = 0.93
+
+
+class Preview(QFrame):
+    """Its units are metres only once `show_scale` says how many."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.view = MapView()
+        self.view.canvas.viewport().setCursor(Qt.CursorShape.CrossCursor)
+        self._plan = PlanItem()
+        self.view.add(self._plan)
+        self.scale_bar = ScaleBar()
+        self._m_per_unit: float | None = None
+        hint = label("Wheel to zoom, drag to pan", "note")
+        hint.setMinimumHeight(self.scale_bar.height())
+        self.setProperty("kind", "card")
+        self.setLayout(column(self.view, frame(row(hint, STRETCH, self.scale_bar), "ruled", (10, 2)), spacing=0))
+        self.setContentsMargins(3, 3, 3, 3)
+        self.view.zoomed.connect(self._follow_zoom)
+
+    def show_plan(self, plan: Plan | None, also_xy: ArrayLike = ()) -> None:
+        self._plan.show_plan(plan)
+        self.view.show_axes(self._plan.plan is None)
+        seen = [plan and plan.outline(), shapely.multipoints(also_xy) if len(also_xy) else None]  # type: ignore[arg-type]
+        left, bottom, right, top = shapely.total_bounds(seen).tolist()
+        margin = _MARGIN * max(right - left, top - bottom) or 1
+        self.view.set_extent(
+            QRectF(left, bottom, right - left, top - bottom).adjusted(-margin, -margin, margin, margin)
+        )
+        self.view.fit()
+
+    def show_scale(self, m_per_unit: float | None) -> None:
+        self._m_per_unit = m_per_unit
+        self.scale_bar.setVisible(m_per_unit is not None)
+        self._follow_zoom()
+
+    def _follow_zoom(self) -> None:
+        if self._m_per_unit:
+            self.scale_bar.show_scale(self.view.pixels_per_m / self._m_per_unit)
+
+
+class MapDialog(QDialog):
+    """Nearly as large as the window. The subclass lays out `buttons`."""
+
+    def __init__(self, parent: QWidget, title: str, verb: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(parent.window().size() * _SHARE_OF_WINDOW)
+        self.setContentsMargins(12, 12, 12, 12)
+        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+        self.ok = self.buttons.button(QDialogButtonBox.StandardButton.Ok)
+        self.ok.setText(verb)
+        self.ok.setDefault(True)
+        self.buttons.accepted.connect(self.accept)
+        self.buttons.rejected.connect(self.reject)
