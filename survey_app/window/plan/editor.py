@@ -18,7 +18,7 @@ class FloorEditor:
     """An edit is built on the survey's thread, from the floor as it is then, so quick edits build on each other."""
 
     def __init__(self, session: Session) -> None:
-        self.session, self.document, self.notices = session, session.document, session.document._notices
+        self.session, self.document, self.notices = session, session.document, session.notices
 
     @property
     def map(self) -> FloorMap:
