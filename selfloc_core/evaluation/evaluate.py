@@ -1,11 +1,14 @@
 """Measures a model's errors. An error on data that the model learned from is never reported."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
+from selfloc_core.arrays import Floats, Ints
 from selfloc_core.evaluation.grouping import Grouping
 from selfloc_core.evaluation.statistics import Statistics
 from selfloc_core.model.model import Model
@@ -16,10 +19,12 @@ from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.survey import Survey
 from selfloc_core.training.progress import Report, ignore
 
+_CDF_STEPS = 400
+
 
 class Basis(StrEnum):
     TEST = "test points"
-    HELD_OUT = "points held out during training"
+    HELD_OUT = "points held out in cross-validation"
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,29 +33,37 @@ class Evaluation:
     scans: pd.DataFrame  # a row per scan: place, device, floor, x, y, fix_floor, fix_x, fix_y, radius
     seen_in_training: int = 0  # test scans that were left out because the model learned from them
 
-    @property
+    @cached_property
     def errors_m(self) -> pd.Series:
         return ((self.scans["fix_x"] - self.scans["x"]) ** 2 + (self.scans["fix_y"] - self.scans["y"]) ** 2) ** 0.5
 
-    @property
+    @cached_property
     def overall(self) -> Statistics:
         return Statistics.of(self.errors_m)
 
-    @property
+    @cached_property
     def points(self) -> int:
         return self.scans["place"].nunique()
 
-    @property
+    @cached_property
     def covered(self) -> float:
         """The share of fixes whose radius holds the true position."""
         return float((self.errors_m <= self.scans["radius"])[self.scans["fix_x"].notna()].mean())
 
-    @property
+    @cached_property
     def right_floor(self) -> float | None:
         """The share of fixes on the right floor, where there is more than one to choose from."""
         known = self.scans[(self.scans["floor"] != "") & self.scans["fix_floor"].notna()]
         floors = set(known["floor"]) | set(known["fix_floor"])
         return float((known["floor"] == known["fix_floor"]).mean()) if len(floors) > 1 else None
+
+    @cached_property
+    def cdf(self) -> tuple[Floats, Floats]:
+        """Errors, and the share of all scans that lie within each. Scans with no fix keep the curve short of 1."""
+        errors_m, shares = self.errors_m.dropna(), np.linspace(0, 1, _CDF_STEPS + 1)
+        if errors_m.empty:
+            return np.empty(0), np.empty(0)
+        return np.quantile(errors_m, shares), shares * len(errors_m) / len(self.scans)
 
     def by(self, grouping: Grouping) -> pd.DataFrame:
         """A row per group: what names it (`floor`, `x` and `y` for a point), then the fields of `Statistics`."""
@@ -63,21 +76,53 @@ class Evaluation:
         return spots.join(figures).reset_index(drop=True)
 
 
+class Evaluator:
+    """Measures one model as its survey changes. A fix depends on no label, so each recording is located only once."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._fixes: pd.DataFrame | None = None  # indexed by a hash of each scan's recording and of its place in it
+
+    def evaluate(self, test: Scans, report: Report = ignore, learned: Collection[str] = ()) -> Evaluation:
+        """On the test recordings or, failing those, on the places that were held out during training.
+
+        The model knows its training data by content. `learned` names more, whose content an edit may have changed.
+        """
+        digests = recording_digests(test)
+        seen = np.isin(digests, self.model.seen_recordings) & (digests != 0)  # all that heard nothing are alike
+        seen |= test.rows["recording"].isin(learned).to_numpy()
+        unseen = test.where(~seen)
+        if not unseen.labelled.any():
+            return Evaluation(Basis.HELD_OUT, _held_out_scans(self.model), int(seen.sum()))
+        return Evaluation(
+            Basis.TEST, _beside_truth(self._locate(unseen, digests[~seen], report), unseen), int(seen.sum())
+        )
+
+    def _locate(self, scans: Scans, digests: Ints, report: Report) -> pd.DataFrame:
+        rows = scans.rows[["recording", "device"]].assign(digest=digests)
+        recordings = rows.groupby(["recording", "device"], sort=False)
+        rows = rows.assign(order=recordings.cumcount(), size=recordings.transform("size"))
+        keys = pd.Index(pd.util.hash_pandas_object(rows, index=False))
+        new = np.ones(len(keys), bool) if self._fixes is None else ~keys.isin(self._fixes.index)
+        if self._fixes is None or new.any():
+            self._fixes = pd.concat(
+                [self._fixes, self.model.locate_scans(scans.where(new), report).set_index(keys[new])]
+            )
+        return self._fixes.loc[keys].reset_index(drop=True)
+
+
 def evaluate(model: Model, survey: Survey, report: Report = ignore) -> Evaluation:
-    """On the survey's test recordings or, failing those, on the places that were held out during training."""
-    test = load_scans(survey, (Role.TEST,))
-    digests = recording_digests(test)
-    seen = np.isin(digests, model.seen_recordings) & (digests != 0)  # all recordings that heard nothing are alike
-    unseen = test.where(~seen)
-    if unseen.labelled.any():
-        return Evaluation(Basis.TEST, score(model, unseen, report), int(seen.sum()))
-    return Evaluation(Basis.HELD_OUT, _held_out_scans(model), int(seen.sum()))
+    return Evaluator(model).evaluate(load_scans(survey, (Role.TEST,)), report)
 
 
 def score(model: Model, scans: Scans, report: Report = ignore) -> pd.DataFrame:
     """Rows as in `Evaluation.scans`. Each fix draws on earlier scans of its recording, as it would live."""
-    fixes = model.locate_scans(scans, report).rename(columns={"x": "fix_x", "y": "fix_y", "floor": "fix_floor"})
+    return _beside_truth(model.locate_scans(scans, report), scans)
+
+
+def _beside_truth(fixes: pd.DataFrame, scans: Scans) -> pd.DataFrame:
     truth = scans.rows[["device", "floor", "x", "y"]].assign(place=place_numbers(scans))
+    fixes = fixes.rename(columns={"x": "fix_x", "y": "fix_y", "floor": "fix_floor"})
     return truth.join(fixes)[scans.labelled].reset_index(drop=True)
 
 

@@ -1,10 +1,11 @@
 import math
 
-from selfloc_core.evaluation.evaluate import Basis
+from PySide6.QtWidgets import QLayout, QWidget
+
+from selfloc_core.evaluation.assessment import Assessment
 from survey_app.window.commands import Commands
 from survey_app.window.guidance import Step
-from survey_app.window.look.widgets import action_button, column, counted, frame, label, row
-from survey_app.window.session.results import Assessment
+from survey_app.window.look.widgets import action_button, column, counted, frame, label, plain_tooltip, row
 from survey_app.window.session.session import Session
 from survey_app.window.steps.card import Card
 
@@ -14,14 +15,17 @@ class ResultsCard(Card):
         self._results, self._simulated = session.results, session.document.simulated
         self.mean, self.median, self.p90 = (label(kind="figure") for _ in range(3))
         captions = {"mean error": self.mean, "median": self.median, "9 in 10 within": self.p90}
-        self._figures = frame(row(*(column(f, label(text, "note"), spacing=0) for text, f in captions.items())))
+        self.compare = action_button(commands.results.show_models, icon_only=True)
+        figures = (column(figure, label(text, "note"), spacing=0) for text, figure in captions.items())
+        self._figures = frame(row(*figures, self.compare))
         self.note = label(kind="note", wrap=True)
+        self.outdated = label("Older than the data: train again", "note")
+        self.outdated.setProperty("level", "WARNING")
         self.caveat = label("Simulated figures: a real site will differ", "badge")
         self.heatmap, self.live = (
-            action_button(commands.results.show_heatmap),
-            action_button(commands.results.show_live),
+            action_button(a) for a in (commands.results.show_heatmap, commands.results.show_live)
         )
-        body = [self._figures, self.note, self.caveat]
+        body: list[QWidget | QLayout] = [self._figures, column(self.note, self.outdated, spacing=0), self.caveat]
         super().__init__(Step.RESULTS, beside_title=[self.heatmap, self.live], body=body)
         self._results.changed.connect(self._refresh)
         self._refresh()
@@ -30,22 +34,23 @@ class ResultsCard(Card):
         assessment = self._results.assessment
         self._figures.setVisible(assessment is not None)
         self.caveat.setVisible(assessment is not None and self._simulated)
+        self.outdated.setVisible(bool(assessment and assessment.changes))
         self.note.setText(_basis(assessment) if assessment else "Train to see the error, and live positions.")
         if assessment:
-            overall = assessment.overall
+            self.outdated.setToolTip(plain_tooltip(assessment.age_note))
+            overall = assessment.evaluation.overall
             errors_m = {self.mean: overall.mean_m, self.median: overall.median_m, self.p90: overall.p90_m}
             for figure, error_m in errors_m.items():
                 figure.setText("–" if math.isnan(error_m) else f"{error_m:.2f} m")
 
 
 def _basis(assessment: Assessment) -> str:
-    method = assessment.model.provenance.method
-    if assessment.basis == Basis.TEST:
-        sentences = [f"{method}, measured at {counted(assessment.points, 'test point')}."]
-    else:
-        sentences = [f"{method}, measured at {counted(assessment.points, 'point')} held out during training."]
-    if assessment.seen_in_training:
-        sentences.append(f"Left out {counted(assessment.seen_in_training, 'test scan')} that it learned from.")
-    if assessment.overall.no_fix:
-        sentences.append(f"{counted(assessment.overall.no_fix, 'scan')} got no fix.")
+    evaluation = assessment.evaluation
+    sentences = [
+        f"{assessment.stored.name or assessment.model.provenance.method}, measured at {assessment.measured_at}."
+    ]
+    if evaluation.seen_in_training:
+        sentences.append(f"Left out {counted(evaluation.seen_in_training, 'test scan')} that it learned from.")
+    if evaluation.overall.no_fix:
+        sentences.append(f"{counted(evaluation.overall.no_fix, 'scan')} got no fix.")
     return " ".join(sentences)

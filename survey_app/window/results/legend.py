@@ -1,37 +1,103 @@
-"""The colour scale under the map."""
+"""The choice of layer, and its colour scale, under the map."""
 
-from PySide6.QtCore import QPointF
-from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent
+from PySide6.QtWidgets import QComboBox, QSlider, QWidget
 
-from survey_app.window.look.theme import ERROR_COLOUR_MAP
-from survey_app.window.look.widgets import STRETCH, column, frame, label, row
+from selfloc_core.maps.kinds import LayerChoice, LayerKind
+from selfloc_core.maps.layers import Layer
+from survey_app.window.look.theme import COLOURS
+from survey_app.window.look.widgets import STRETCH, choice, column, frame, label, row
+from survey_app.window.results.elided import ElidedLabel
+from survey_app.window.session.layers import Layers
 
-_RAMP_PX = 200
+_RAMP_PX = 110, 200
+_OPACITY_PX = 40, 80
+_LEAST_OPACITY = 10
 
 
-class ErrorLegend(QWidget):
-    def __init__(self) -> None:
+class LayerLegend(QWidget):
+    def __init__(self, layers: Layers) -> None:
         super().__init__()
-        self.caption = label(kind="note")
-        self._ticks = [label(kind="note") for _ in range(3)]
-        low, middle, high = self._ticks
-        ticks = row(low, STRETCH, middle, STRETCH, high)
-        scale = frame(column(_Ramp(), ticks, spacing=0))
-        scale.setFixedWidth(_RAMP_PX)
-        self.setLayout(row(self.caption, scale, spacing=10))
+        self._layers = layers
+        self.kind = choice("What colours the map", ["No layer", *(kind.label for kind in LayerKind)])
+        self.ap = choice("The access point")
+        self.ap.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.ap.setMinimumContentsLength(8)
+        self.opacity = QSlider(Qt.Orientation.Horizontal, minimum=_LEAST_OPACITY, maximum=100, toolTip="Opacity")
+        self.opacity.setAccessibleName("Opacity of the layer")
+        self.caption = ElidedLabel()
+        self.ticks = low, middle, high = [label(kind="note") for _ in range(3)]
+        self._ramp = _Ramp()
+        self._scale = frame(column(self._ramp, row(low, STRETCH, middle, STRETCH, high, spacing=0), spacing=0))
+        for widget, (least_px, most_px) in ((self._scale, _RAMP_PX), (self.opacity, _OPACITY_PX)):
+            widget.setMinimumWidth(least_px)
+            widget.setMaximumWidth(most_px)
+        layout = row(self.kind, self.ap, self._scale, self.opacity, self.caption, spacing=10)
+        for index, share in ((2, 3), (3, 1), (4, 5)):
+            layout.setStretch(index, share)
+        self.setLayout(layout)
 
-    def show_scale(self, caption: str, top_m: float) -> None:
-        self.caption.setText(caption)
-        for tick, text in zip(self._ticks, ("0 m", f"{top_m / 2:g} m", f"≥{top_m:g} m"), strict=True):
-            tick.setText(text)
+        self._aps: dict[str | None, str] = {}
+        self.kind.activated.connect(self._choose)
+        self.ap.activated.connect(self._choose)
+        self.opacity.valueChanged.connect(lambda percent: layers.set_opacity(percent / 100))
+        layers.changed.connect(self._refresh)
+        self._refresh()
+
+    def _choose(self) -> None:
+        kind = [None, *LayerKind][self.kind.currentIndex()]
+        self._layers.choose(kind and LayerChoice(kind, self.ap.currentData() if kind.per_ap else None))
+
+    def _refresh(self) -> None:
+        chosen, drawn = self._layers.choice, self._layers.drawn
+        self.kind.setCurrentText(chosen.kind.label if chosen else "No layer")
+        self.ap.setVisible(bool(chosen and chosen.kind.per_ap))
+        if chosen and chosen.kind.per_ap:
+            self._list_aps({None: "Strongest AP" if chosen.kind == LayerKind.RSSI else "Nearest AP", **drawn.aps})
+            self.ap.setCurrentIndex(self.ap.findData(chosen.ap) if chosen.ap else 0)
+        self._scale.setVisible(drawn.layer is not None)
+        self.opacity.setVisible(drawn.layer is not None)
+        if not self.opacity.isSliderDown():
+            self.opacity.blockSignals(True)
+            self.opacity.setValue(round(100 * self._layers.opacity))
+            self.opacity.blockSignals(False)
+        self.caption.setText(_caption(drawn.layer) if drawn.layer else drawn.lack and f"Nothing to show: {drawn.lack}.")
+        if drawn.layer:
+            self._ramp.show_colours(drawn.layer.scale.colours, self._layers.opacity)
+            for tick, text in zip(self.ticks, drawn.layer.scale.ticks, strict=True):
+                tick.setText(text)
+
+    def _list_aps(self, aps: dict[str | None, str]) -> None:
+        if aps != self._aps:
+            self._aps = aps
+            self.ap.clear()
+            for key, name in aps.items():
+                self.ap.addItem(name, key)
+            self.ap.view().setMinimumWidth(self.ap.view().sizeHintForColumn(0) + 30)
+
+
+def _caption(layer: Layer) -> str:
+    grey = f". Grey: {layer.nothing}" if layer.nothing else ""
+    return layer.caption + (". Arrows: truth to mean fix" if len(layer.arrows_m) else "") + grey
 
 
 class _Ramp(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setFixedHeight(9)
+        self._colours: tuple[str, ...] = ()
+        self._opacity = 1.0
+
+    def show_colours(self, colours: tuple[str, ...], opacity: float) -> None:
+        self._colours, self._opacity = colours, opacity
+        self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        gradient = QLinearGradient(0, 0, self.width(), 0)
+        for number, colour in enumerate(self._colours):
+            gradient.setColorAt(number / (len(self._colours) - 1), QColor(colour))
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), ERROR_COLOUR_MAP.getGradient(QPointF(0, 0), QPointF(self.width(), 0)))
+            painter.fillRect(self.rect(), COLOURS.paper)
+            painter.setOpacity(self._opacity)
+            painter.fillRect(self.rect(), gradient)

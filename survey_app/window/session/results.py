@@ -1,75 +1,76 @@
-"""The survey's latest model, and how far it is off."""
-
-from dataclasses import dataclass
-from functools import lru_cache
+"""The survey's models, and how far they are off."""
 
 from PySide6.QtCore import QObject, Signal
 
-from selfloc_core.evaluation.evaluate import Basis, evaluate
-from selfloc_core.evaluation.heatmap import Heatmap, error_heatmaps
-from selfloc_core.evaluation.statistics import Statistics
-from selfloc_core.model.file import model_from_bytes
-from selfloc_core.model.model import Model
-from selfloc_core.survey.models import latest_model_file
+from selfloc_core.evaluation.assessment import Assessment, Assessor
+from selfloc_core.survey.models import StoredModel, stored_models
 from selfloc_core.survey.survey import Survey
 from survey_app.window.session.document import Document
+from survey_app.window.session.layers import Layers
 from survey_app.window.session.notices import Notices
 from survey_app.window.session.worker import Worker
 
 
-@dataclass(frozen=True)
-class Assessment:
-    model: Model
-    basis: Basis
-    points: int
-    overall: Statistics
-    seen_in_training: int
-    heatmaps: dict[str, Heatmap]  # by floor
-
-
 class Results(QObject):
-    """Measured again after every edit, since an edit may add or remove a test point."""
+    """Looks again after every edit, since an edit may add a test point, or outdate or delete a model."""
 
     changed = Signal()
+    compared = Signal()
 
     def __init__(self, document: Document, notices: Notices) -> None:
         super().__init__()
-        self.assessment: Assessment | None = None
-        self.heatmap_wanted = True
+        self.assessment: Assessment | None = None  # of the model in use
+        self.models: list[StoredModel] = []
+        self.comparison: list[Assessment] = []  # these two are kept up only while somebody compares
+        self.document = document
         self.worker = Worker("evaluation", notices)
-        self._document = document
-        self._load_model = lru_cache(maxsize=1)(model_from_bytes)
+        self.layers = Layers(document, notices)
+        self._notices, self._assessor, self._comparing = notices, Assessor(), False
         document.edited.connect(self._refresh)
         self._refresh()
 
-    @property
-    def heatmap(self) -> Heatmap | None:
-        """The one to draw now."""
-        if self.assessment and self.heatmap_wanted:
-            return self.assessment.heatmaps.get(self._document.map.floor.name)
-        return None
-
-    def want_heatmap(self, wanted: bool) -> None:
-        self.heatmap_wanted = wanted
-        self.changed.emit()
+    def compare(self, wanted: bool) -> None:
+        self._comparing = wanted
+        if wanted:
+            self._refresh()
 
     def close(self) -> None:
+        self.layers.close()
         self.worker.drop_waiting()
         self.worker.close()
 
     def _refresh(self) -> None:
         self.worker.drop_waiting()
-        self.worker.run(self._assess, self._show)
+        self.worker.run(self._assess, self._show, self._give_up)
+        if self._comparing:
+            self.worker.run(self._list, self._show_models)
+            self.worker.run(self._compare, self._show_comparison)
 
     def _assess(self) -> Assessment | None:
-        with Survey(self._document.path) as survey:
-            if (model_file := latest_model_file(survey)) is None:
-                return None
-            model = self._load_model(model_file, "The survey's model")
-            found = evaluate(model, survey)
-            heatmaps = error_heatmaps(found, {floor.name: floor.area for floor in survey.floors()})
-        return Assessment(model, found.basis, found.points, found.overall, found.seen_in_training, heatmaps)
+        with Survey(self.document.path) as survey:
+            return self._assessor.in_use(survey)
+
+    def _list(self) -> list[StoredModel]:
+        with Survey(self.document.path) as survey:
+            return stored_models(survey)
+
+    def _compare(self) -> list[Assessment]:
+        with Survey(self.document.path) as survey:
+            return self._assessor.every(survey)
 
     def _show(self, assessment: Assessment | None) -> None:
         self.assessment = assessment
+        self.layers.show_assessment(assessment)
         self.changed.emit()
+
+    def _give_up(self, error: BaseException) -> None:
+        self._show(None)
+        self._notices.explain(error)
+
+    def _show_models(self, models: list[StoredModel]) -> None:
+        self.models = models
+        self.compared.emit()
+
+    def _show_comparison(self, comparison: list[Assessment]) -> None:
+        self.comparison = comparison
+        self.compared.emit()

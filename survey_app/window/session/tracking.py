@@ -1,84 +1,112 @@
-"""Live positions: each phone's scans go through the latest model."""
+"""Live positions: each phone's scans go through the model in use."""
 
+import time
 from collections import deque
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import partial
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from android_bridge.events import LiveScan
-from selfloc_core.model.model import Model
-from selfloc_core.model.tracker import Fix
+from android_bridge.following import as_tracked
+from android_bridge.readiness import Level, Readiness
+from selfloc_core.live.crowd import NEVER_SEEN, Crowd, Sighting, Whereabouts
+from selfloc_core.live.keeping import Tracked
+from survey_app.window.session.keeping import Keeping
 from survey_app.window.session.link import Link
 from survey_app.window.session.notices import Notices
 from survey_app.window.session.results import Results
 from survey_app.window.session.worker import Worker
 
 _MOST_WAITING_SCANS = 64  # a slow model skips scans rather than fall ever further behind
-
-
-class _Trackers:
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        self._tracker_of = cache(model.tracker)
-
-    def observe(self, scans: Sequence[LiveScan]) -> dict[str, Fix]:
-        return {live.device: self._tracker_of(live.device).observe(live.scan) for live in scans}
+_AGEING_MS = 500
 
 
 class Tracking(QObject):
     switched = Signal()
-    moved = Signal()
+    moved = Signal()  # or time has passed, and a dot may have gone stale
 
     def __init__(self, link: Link, results: Results, notices: Notices) -> None:
         super().__init__()
         self.on = False
+        self.veiled = False  # while the dots would mislead, or be mistaken for others
+        self.keeping = Keeping(results.document, link, notices)
         self._link, self._results, self._notices = link, results, notices
         self._worker = Worker("tracking", notices)
-        self._fixes: dict[str, Fix] = {}
-        self._trackers: _Trackers | None = None
-        self._waiting: deque[LiveScan] = deque(maxlen=_MOST_WAITING_SCANS)
+        self._sightings: dict[str, Sighting] = {}
+        self._crowd: Crowd | None = None
+        self._waiting: deque[Tracked] = deque(maxlen=_MOST_WAITING_SCANS)
+        self._ageing = QTimer(self, interval=_AGEING_MS)
+        self._ageing.timeout.connect(self.moved)
         link.live_scan.connect(self._take)
         link.phones_changed.connect(self.moved)
         results.changed.connect(self._follow_model)
 
-    def fixes_on(self, floor: str) -> dict[str, Fix]:
-        """By the phone's name. A phone that has left, or hears nothing, has none."""
-        connected = {phone.name for phone in self._link.connected} if self.on else set()
+    def whereabouts(self, floor: str, checks: Sequence[Readiness] = ()) -> dict[str, Whereabouts]:
+        """Of every phone, by name and in the order of the phone list. `checks` may tell why one is silent."""
+        if not self.on or self.veiled:
+            return {}
+        faults = {row.phone_id: row.concerns[0].text for row in checks if row.level == Level.FAILED}
+        now_s = time.time()
         return {
-            name: fix for name, fix in self._fixes.items() if name in connected and fix and (fix.floor or "") == floor
+            phone.name: Whereabouts.of(
+                self._sightings.get(phone.name, NEVER_SEEN),
+                now_s,
+                floor,
+                faults.get(phone.id, "") if phone.connected else "disconnected",
+            )
+            for phone in self._link.phones
         }
 
     def switch(self, on: bool) -> None:
         self.on = on
-        self._fixes = {}
+        self._sightings = {}
+        self._waiting.clear()
+        (self._ageing.start if on else self._ageing.stop)()
+        if not on:
+            self.keeping.switch(False)
         self._link.worker.run(partial(self._link.hub.set_live, on))
         self.switched.emit()
         self.moved.emit()
 
+    def veil(self, veiled: bool) -> None:
+        self.veiled = veiled
+        self.moved.emit()
+
     def close(self) -> None:
+        self._ageing.stop()
         self._worker.close()
+        self.keeping.close()
 
     def _follow_model(self) -> None:
         assessment = self._results.assessment
-        if assessment and not (self._trackers and self._trackers.model is assessment.model):
-            self._trackers = _Trackers(assessment.model)
+        if assessment is None:
+            if self._crowd and self.on:
+                self.switch(False)
+            self._crowd = None
+        elif not (self._crowd and self._crowd.model is assessment.model):
+            self._crowd = Crowd(assessment.model)
 
     def _take(self, scan: LiveScan) -> None:
-        if self.on and self._trackers:
-            self._waiting.append(scan)
+        if self.on and self._crowd:
+            self._waiting.append(tracked := as_tracked(scan))
+            self.keeping.take(tracked)
             self._locate_waiting()
 
     def _locate_waiting(self) -> None:
-        if self._trackers and self._waiting and not self._worker.busy:
-            self._worker.run(partial(self._trackers.observe, list(self._waiting)), self._show, self._give_up)
+        if self._crowd and self._waiting and not self._worker.busy:
+            self._worker.run(partial(_observe, self._crowd, list(self._waiting)), self._show, self._give_up)
             self._waiting.clear()
 
-    def _show(self, fixes: dict[str, Fix]) -> None:
-        self._fixes |= fixes
-        self.moved.emit()
+    def _show(self, sightings: dict[str, Sighting]) -> None:
         self._locate_waiting()
+        self._sightings |= sightings
+        self.moved.emit()
 
     def _give_up(self, error: BaseException) -> None:
         self.switch(False)
         self._notices.explain(error)
+
+
+def _observe(crowd: Crowd, scans: Sequence[Tracked]) -> dict[str, Sighting]:
+    return {tracked.device: crowd.observe(tracked.device, tracked.scan, tracked.time_s) for tracked in scans}

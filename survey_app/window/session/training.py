@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from selfloc_core.survey.inventory import Inventory
 from selfloc_core.survey.models import add_model
 from selfloc_core.training.job import Failed, Trained, TrainingJob
 from selfloc_core.training.options import TrainingOptions
@@ -22,6 +23,7 @@ class Training(QObject):
         self._document, self._notices = document, notices
         self._job: TrainingJob | None = None
         self._last_failure = ""
+        self._trained_on: Inventory | None = None
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._poll)
 
@@ -30,7 +32,10 @@ class Training(QObject):
         return self._job is not None
 
     def start(self, options: TrainingOptions) -> None:
+        if not self._document.allow_change():
+            return
         self.close()
+        self._document.read(Inventory.of, self._note_data)
         self._notices.withdrawn.emit(self._last_failure)
         self._job = TrainingJob(self._document.path, options)
         self.progress = []
@@ -64,5 +69,8 @@ class Training(QObject):
         if events:
             self.changed.emit()
 
+    def _note_data(self, inventory: Inventory) -> None:
+        self._trained_on = inventory
+
     def _store(self, model_file: bytes) -> None:
-        self._document.change(lambda survey: add_model(survey, model_file), self.stored.emit)
+        self._document.change(lambda survey: add_model(survey, model_file, self._trained_on), self.stored.emit)

@@ -1,0 +1,67 @@
+"""Follows phones with no window."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from queue import Empty, SimpleQueue
+
+from android_bridge.events import Event, HubProblem, LiveScan, PhonesChanged
+from selfloc_core.live.crowd import Crowd, doubt_about
+from selfloc_core.live.keeping import Tracked
+from selfloc_core.model.model import Model
+
+LATEST_S = 1.0  # a slow model skips scans that have waited longer, rather than fall ever further behind
+
+
+@dataclass(frozen=True)
+class Position:
+    """What `selfloc track` prints and publishes. Where there is no fix, the numbers are None."""
+
+    phone: str
+    time: float
+    x: float | None
+    y: float | None
+    radius: float | None
+    floor: str | None
+    problem: str | None
+
+
+def as_tracked(live: LiveScan) -> Tracked:
+    return Tracked(live.phone_id, live.device, live.scan, time.time())
+
+
+class Follower:
+    """Give `hear` to the hub, and call `turn` again and again on another thread."""
+
+    def __init__(self, model: Model) -> None:
+        self._crowd = Crowd(model)
+        self._events: SimpleQueue[Event | Tracked] = SimpleQueue()
+        self._connected: set[str] = set()
+
+    def hear(self, event: Event) -> None:
+        self._events.put(as_tracked(event) if isinstance(event, LiveScan) else event)
+
+    def turn(self, wait_s: float) -> Iterator[Position | Tracked | HubProblem]:
+        """What comes of the next event, if there is one soon."""
+        try:
+            event = self._events.get(timeout=wait_s)
+        except Empty:
+            return
+        match event:
+            case Tracked():
+                if time.time() - event.time_s < LATEST_S:
+                    yield self._locate(event)
+                yield event
+            case PhonesChanged(phones):
+                before, self._connected = self._connected, {phone.name for phone in phones if phone.connected}
+                for name in sorted(before - self._connected):
+                    yield Position(name, round(time.time(), 3), None, None, None, None, "disconnected")
+            case HubProblem():
+                yield event
+
+    def _locate(self, tracked: Tracked) -> Position:
+        fix = self._crowd.observe(tracked.device, tracked.scan, tracked.time_s).fix
+        time_s = round(tracked.scan.time_s or tracked.time_s, 3)
+        if problem := doubt_about(fix):
+            return Position(tracked.device, time_s, None, None, None, None, problem)
+        return Position(tracked.device, time_s, round(fix.x, 3), round(fix.y, 3), round(fix.radius, 3), fix.floor, None)

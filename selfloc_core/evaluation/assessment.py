@@ -1,0 +1,101 @@
+"""A survey's own models: how far each is off, and whether the data has moved on since."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from selfloc_core.evaluation.evaluate import Basis, Evaluation, Evaluator
+from selfloc_core.model.file import model_from_bytes
+from selfloc_core.model.model import Model
+from selfloc_core.scans.batch import Role
+from selfloc_core.survey.inventory import Inventory
+from selfloc_core.survey.loading import load_scans
+from selfloc_core.survey.models import StoredModel, model_file, model_in_use, stored_models, trained_on
+from selfloc_core.survey.survey import Survey
+
+UNLIKE_NOTE = "These models were not all measured at the same points, so their figures do not compare directly."
+_SHOWN_SHARE = 0.98
+
+
+@dataclass(frozen=True)
+class Assessment:
+    stored: StoredModel
+    model: Model
+    evaluation: Evaluation
+    changes: str  # to the training data since it was trained; empty if there are none
+
+    @property
+    def measured_at(self) -> str:
+        """Such as "12 test points"."""
+        points, basis = self.evaluation.points, str(self.evaluation.basis)
+        return f"{points:,} {basis.replace('points', 'point') if points == 1 else basis}"
+
+    @property
+    def age_note(self) -> str:
+        return f"Older than the data: {self.changes}." if self.changes else ""
+
+    def facts(self) -> dict[str, str]:
+        """What models are compared by, as text."""
+        evaluation, overall, provenance = self.evaluation, self.evaluation.overall, self.model.provenance
+        errors_m = {
+            "Mean": overall.mean_m,
+            "Median": overall.median_m,
+            "P75": overall.p75_m,
+            "P90": overall.p90_m,
+            "Worst": overall.max_m,
+            "RMSE": overall.rmse_m,
+        }
+        return {
+            "Method": provenance.method,
+            "Signals": provenance.signals.upper().replace("BOTH", "RTT, RSSI"),
+            "Trained": self.stored.trained,
+            "Data": "older" if self.changes else "current",
+            "Points": f"{evaluation.points:,} {'test' if evaluation.basis == Basis.TEST else 'held out'}",
+            **{name: f"{error_m:.2f} m" if overall.fixes else "–" for name, error_m in errors_m.items()},
+            "In circle": f"{100 * evaluation.covered:.0f} %" if overall.fixes else "–",
+            "Right floor": "–" if evaluation.right_floor is None else f"{100 * evaluation.right_floor:.1f} %",
+            "No fix": f"{overall.no_fix:,}",
+        }
+
+
+def comparable(assessments: list[Assessment]) -> bool:
+    """Whether all were measured on the same scans, as far as their places tell."""
+    truths = [assessment.evaluation.scans[["floor", "x", "y"]] for assessment in assessments]
+    return all(truth.equals(truths[0]) for truth in truths)
+
+
+def cdf_span_m(assessments: list[Assessment]) -> float:
+    """How far a chart's error axis should run: a few wild fixes would squeeze the rest into a corner."""
+    spans_m = [a.evaluation.errors_m.quantile(_SHOWN_SHARE) for a in assessments if a.evaluation.overall.fixes]
+    return 1.1 * max([1.0, *spans_m])
+
+
+class Assessor:
+    """For one survey and one thread. Asked again after an edit, it redoes only what the edit has outdated."""
+
+    def __init__(self) -> None:
+        self._evaluators: dict[int, Evaluator] = {}
+        self._evaluations: dict[int, Evaluation] = {}
+        self._test_data: Inventory | None = None
+
+    def in_use(self, survey: Survey) -> Assessment | None:
+        stored = model_in_use(survey)
+        return self.assess(survey, [stored])[0] if stored else None
+
+    def every(self, survey: Survey) -> list[Assessment]:
+        return self.assess(survey, stored_models(survey))
+
+    def assess(self, survey: Survey, models: list[StoredModel]) -> list[Assessment]:
+        if (test_data := Inventory.of(survey, (Role.TEST,))) != self._test_data:
+            self._test_data, self._evaluations = test_data, {}
+        test_scans, now = cache(lambda: load_scans(survey, (Role.TEST,))), Inventory.of(survey)
+        found = []
+        for stored in models:
+            if stored.number not in self._evaluators:
+                model = model_from_bytes(model_file(survey, stored), f"{stored.title} of the survey")
+                self._evaluators[stored.number] = Evaluator(model)
+            evaluator, then = self._evaluators[stored.number], trained_on(survey, stored)
+            if stored.number not in self._evaluations:
+                self._evaluations[stored.number] = evaluator.evaluate(test_scans(), learned=then.names_now(survey))
+            changes = now.changes_since(then)
+            found.append(Assessment(stored, evaluator.model, self._evaluations[stored.number], changes))
+        return found

@@ -1,0 +1,1 @@
+"""Many phones followed at once: live, or along recorded walks."""

@@ -1,0 +1,78 @@
+"""Where each of many phones is, or why that is not known."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from selfloc_core.model.model import LOST_RADIUS_M, Model
+from selfloc_core.model.tracker import Fix
+from selfloc_core.scans.readings import Scan
+
+STALE_S = 3.0
+GONE_S = 60.0
+TRAIL_S = 10.0
+
+
+@dataclass(frozen=True)
+class Sighting:
+    fix: Fix
+    time_s: float
+    trail: tuple[tuple[float, float, float], ...] = ()  # time, x and y, up to this fix and on its floor
+
+    def followed_by(self, fix: Fix, time_s: float) -> "Sighting":
+        if not _placed(fix):
+            return Sighting(fix, time_s)
+        earlier = self.trail if fix.floor == self.fix.floor else ()
+        return Sighting(
+            fix, time_s, (*(step for step in earlier if step[0] >= time_s - TRAIL_S), (time_s, fix.x, fix.y))
+        )
+
+
+NEVER_SEEN = Sighting(Fix(), -float("inf"))
+
+
+@dataclass(frozen=True)
+class Whereabouts:
+    """A phone as one floor's map shows it."""
+
+    sighting: Sighting | None  # None if it has no dot
+    trouble: str = ""  # why its dot is missing or stale; empty if the dot is fresh
+
+    @classmethod
+    def of(cls, sighting: Sighting, now_s: float, floor: str, silenced_by: str = "") -> "Whereabouts":
+        """`silenced_by` is what is known to keep the phone from scanning."""
+        fix, age_s = sighting.fix, now_s - sighting.time_s
+        if sighting is NEVER_SEEN:
+            return cls(None, silenced_by or "no scan yet")
+        here = _placed(fix) and (fix.floor or floor) == floor
+        if age_s > GONE_S:
+            return cls(None, silenced_by or "no scan for over a minute")
+        if silenced_by or age_s > STALE_S:
+            return cls(sighting if here else None, silenced_by or f"no scan for {age_s:.0f} s")
+        if here:
+            return cls(sighting)
+        return cls(None, f"on floor {fix.floor}" if _placed(fix) else doubt_about(fix))
+
+
+def doubt_about(fix: Fix) -> str:
+    """Why a fix places nobody. Empty if it does."""
+    if not fix:
+        return "hears no AP that the model knows"
+    return "its signals fit nowhere on this site" if fix.radius == LOST_RADIUS_M else ""
+
+
+class Crowd:
+    """A tracker for each phone, for use by one thread."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._tracker_of = cache(model.tracker)
+        self._latest: dict[str, Sighting] = {}
+
+    def observe(self, device: str, scan: Scan, time_s: float) -> Sighting:
+        fix = self._tracker_of(device).observe(scan)
+        self._latest[device] = self._latest.get(device, NEVER_SEEN).followed_by(fix, time_s)
+        return self._latest[device]
+
+
+def _placed(fix: Fix) -> bool:
+    return not doubt_about(fix)

@@ -1,0 +1,74 @@
+"""Recorded walks, located as they would have been live."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from selfloc_core.errors import InputError
+from selfloc_core.live.crowd import NEVER_SEEN, TRAIL_S, Sighting
+from selfloc_core.model.model import Model
+from selfloc_core.model.tracker import Fix
+from selfloc_core.scans.digests import recording_digests
+from selfloc_core.survey.loading import load_recordings
+from selfloc_core.survey.survey import Survey
+
+_UNTIMED_PERIOD_S = 0.5
+
+
+@dataclass(frozen=True)
+class Walk:
+    """The phones of one capture walked together, and play together."""
+
+    title: str
+    recording_ids: tuple[int, ...]
+
+
+def recorded_walks(recordings: pd.DataFrame) -> list[Walk]:
+    """From `Survey.recordings`, the newest first."""
+    walks = recordings[recordings["walk"] & (recordings["scans"] > 0)]
+    together = walks.groupby(walks["capture_id"].fillna(-walks.index.to_series()), sort=False)
+    return [
+        Walk(f"{rows['point'].iloc[0] or rows['name'].iloc[0]} ({rows['scans'].sum():,} scans)", tuple(rows.index))
+        for _, rows in together
+    ][::-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Playback:
+    phones: dict[str, pd.DataFrame]  # in order of time_s, which starts at 0: the fixes, and true_x, true_y, true_floor
+    duration_s: float
+    learned_from: bool  # so that it flatters the model
+
+    @classmethod
+    def of(cls, survey: Survey, walk: Walk, model: Model) -> Self:
+        recordings = survey.recordings()
+        scans = load_recordings(survey, recordings[recordings.index.isin(walk.recording_ids)])
+        if not len(scans):
+            raise InputError(f"The walk {walk.title} is no longer in the survey: choose another.")
+        rows = scans.rows
+        time_s = rows["time"] if rows["time"].notna().all() else _UNTIMED_PERIOD_S * rows.groupby("device").cumcount()
+        fixes = model.locate_scans(scans).assign(
+            time_s=time_s - time_s.min(), true_x=rows["x"], true_y=rows["y"], true_floor=rows["floor"]
+        )
+        by_phone = fixes.sort_values("time_s", kind="stable").groupby(rows["device"])
+        learned_from = bool(np.isin(recording_digests(scans), model.seen_recordings).any())
+        return cls({str(name) or "Phone": own for name, own in by_phone}, fixes["time_s"].max(), learned_from)
+
+    def sighting(self, phone: str, time_s: float) -> Sighting:
+        sighting, so_far = NEVER_SEEN, self._until(phone, time_s)
+        recent = so_far[so_far["time_s"] >= so_far["time_s"].max() - TRAIL_S]
+        for x, y, radius, floor, at_s in recent[["x", "y", "radius", "floor", "time_s"]].to_numpy():
+            sighting = sighting.followed_by(Fix(x, y, radius, floor if isinstance(floor, str) else None), at_s)
+        return sighting
+
+    def truth_m(self, time_s: float, floor: str) -> list[tuple[float, float]]:
+        """Where the labels put the phones, if the walk has any."""
+        latest = pd.concat(self._until(phone, time_s).tail(1) for phone in self.phones)
+        here = latest[(latest["true_floor"] == floor) & latest["true_x"].notna()]
+        return list(zip(here["true_x"], here["true_y"], strict=True))
+
+    def _until(self, phone: str, time_s: float) -> pd.DataFrame:
+        fixes = self.phones[phone]
+        return fixes.iloc[: np.searchsorted(fixes["time_s"], time_s, side="right")]

@@ -1,0 +1,1 @@
+"""Layers of the map, computed once for the window, the report and PNG files alike."""

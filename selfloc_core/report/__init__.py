@@ -1,0 +1,1 @@
+"""Results to hand on: maps as pictures, and the report."""

@@ -1,0 +1,63 @@
+"""A map of a survey as a PNG file."""
+
+from pathlib import Path
+
+from selfloc_core.errors import InputError
+from selfloc_core.evaluation.assessment import Assessor
+from selfloc_core.files import check_output, replacing
+from selfloc_core.maps.atlas import Atlas, NoLayerError
+from selfloc_core.maps.kinds import LayerChoice, LayerKind
+from selfloc_core.maps.layers import Layer
+from selfloc_core.planning.floor_map import FloorMap, read_floor_map
+from selfloc_core.report.figures import map_png
+from selfloc_core.survey.survey import Survey
+
+_MOST_NAMES_LISTED = 8
+
+
+def write_map(survey: Survey, floor_map: FloorMap, layer: Layer | None, path: Path, opacity: float = 1.0) -> None:
+    _check_name(path)
+    title = ", ".join(filter(None, [survey.path.stem, floor_title(floor_map.floor.name)]))
+    picture = map_png(floor_map, layer, title + " (simulated site)" * survey.simulated, opacity=opacity)
+    with replacing(path) as scratch:
+        scratch.write_bytes(picture)
+
+
+def write_named_map(survey: Survey, kind: LayerKind | None, ap_name: str | None, floor: str | None, path: Path) -> None:
+    """As the command line asks for it: with names that may be wrong."""
+    _check_name(path)
+    check_output(path)
+    floor_map, atlas, layer = read_floor_map(survey, floor), Atlas(), None
+    floors = floor_map.floor_names
+    if (len(floors) > 1) if floor is None else (floor not in floors):
+        raise InputError(f"Name one of the survey's floors with --floor: {_listed(list(floors))}.")
+    if ap_name is not None and not (kind and kind.per_ap):
+        raise InputError("Only the rssi and range layers are of one AP: choose one of them with --layer.")
+    if kind:
+        choice = LayerChoice(kind, None if ap_name is None else _key_of(ap_name, atlas.aps(survey, kind), kind))
+        assessment = Assessor().in_use(survey) if kind in (LayerKind.ERROR, LayerKind.EXPECTED) else None
+        try:
+            layer = atlas.layer(survey, choice, floor_map.floor.name, assessment)
+        except NoLayerError as lack:
+            raise InputError(f"There is nothing to draw: {lack}.") from None
+    write_map(survey, floor_map, layer, path)
+
+
+def floor_title(name: str) -> str:
+    return f"Floor {name}" if name.lstrip("-").isdigit() else name
+
+
+def _check_name(path: Path) -> None:
+    if path.suffix.lower() != ".png":
+        raise InputError(f"A map is saved as PNG, so {path.name} will not do: end the name in .png.")
+
+
+def _key_of(name: str, aps: dict[str, str], kind: LayerKind) -> str:
+    if found := [key for key in aps if key == name] or [key for key, shown in aps.items() if shown == name]:
+        return found[0]
+    raise InputError(f"No AP {name!r} has a {kind} layer: those that do are {_listed(list(aps.values()))}.")
+
+
+def _listed(names: list[str]) -> str:
+    more = len(names) - _MOST_NAMES_LISTED
+    return ", ".join(map(repr, names[:_MOST_NAMES_LISTED])) + f" and {more:,} more" * (more > 0) or "none"

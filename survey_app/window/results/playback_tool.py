@@ -1,0 +1,121 @@
+"""Plays a recorded walk back on the map."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QElapsedTimer, Qt, QTimer
+from PySide6.QtWidgets import QComboBox, QSlider, QWidget
+
+from selfloc_core.live.crowd import Whereabouts
+from selfloc_core.live.playback import Playback, Walk
+from selfloc_core.model.model import Model
+from selfloc_core.planning.points import State
+from selfloc_core.survey.survey import Survey
+from survey_app.window.look.theme import icon
+from survey_app.window.look.widgets import action, action_button, choice, label
+from survey_app.window.map.markers import MARKERS
+from survey_app.window.map.tools import Tool
+from survey_app.window.map.view import MapView
+from survey_app.window.results.live_layer import LiveLayer, troubles
+from survey_app.window.session.session import Session
+
+_FRAME_MS = 50
+_SPEEDS = (1, 2, 5, 10)
+_TRUTH_PX = 12
+
+
+class PlaybackTool(Tool):
+    def __init__(self, session: Session, view: MapView, walks: Sequence[Walk], model: Model) -> None:
+        super().__init__()
+        self._session, self._view, self._walks, self._model = session, view, walks, model
+        self._playback: Playback | None = None
+        self._wanted: Walk | None = None
+        self._trouble = ""
+        self.layer = LiveLayer(view)
+        self.truth = pg.ScatterPlotItem(**MARKERS[State.TEST_TO_DO].style(_TRUTH_PX))
+        view.add(self.truth)
+        self.walk = choice("The walk", [walk.title for walk in walks])
+        self.walk.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.walk.setMinimumContentsLength(14)
+        self.speed = choice("The speed", [f"{speed}×" for speed in _SPEEDS])
+        self.play = action(self, "Play or pause", "pause", lambda: self._run(not self._timer.isActive()))
+        self.slider = QSlider(Qt.Orientation.Horizontal, singleStep=1000, pageStep=10_000, toolTip="The time")
+        self.slider.setMinimumWidth(220)
+        self.clock = label(kind="note")
+        self._timer, self._stopwatch = QTimer(self, interval=_FRAME_MS), QElapsedTimer()
+        self._timer.timeout.connect(self._advance)
+        self.walk.activated.connect(self._load)
+        self.slider.valueChanged.connect(self._draw)
+        self.slider.actionTriggered.connect(lambda: self._run(False))
+        session.document.changed.connect(self._draw)
+        session.tracking.veil(True)
+        self._load()
+
+    def instruction(self) -> str:
+        if self._playback is None:
+            return "Locating the walk…"
+        if self._trouble:
+            return self._trouble
+        if self._playback.learned_from:
+            return "The model learned from this walk."
+        return "A hollow diamond is the true position." if len(self.truth.data) else "As it would have looked live."
+
+    def controls(self) -> Sequence[QWidget]:
+        return [self.walk, action_button(self.play, icon_only=True), self.slider, self.clock, self.speed]
+
+    def end(self) -> None:
+        self._timer.stop()
+        self._wanted = self._playback = None
+        self._session.document.changed.disconnect(self._draw)
+        self.layer.show_phones({})
+        self._view.remove(self.truth)
+        self._session.tracking.veil(False)
+
+    def _load(self) -> None:
+        walk, path, model = self._walks[self.walk.currentIndex()], self._session.document.path, self._model
+
+        def locate() -> Playback:
+            with Survey(path) as survey:
+                return Playback.of(survey, walk, model)
+
+        self._run(False)
+        self._wanted, self._playback = walk, None
+        self.layer.show_phones({})
+        self._session.transfer.worker.run(locate, partial(self._begin, walk))
+        self.changed.emit()
+
+    def _begin(self, walk: Walk, playback: Playback) -> None:
+        if walk is self._wanted:
+            self._playback = playback
+            self.slider.setValue(0)
+            self.slider.setMaximum(min(round(1000 * playback.duration_s), 2**31 - 1))
+            self._run(True)
+            self._draw()
+
+    def _run(self, running: bool) -> None:
+        if running and self.slider.value() == self.slider.maximum():
+            self.slider.setValue(0)
+        self.play.setIcon(icon("pause" if running else "play"))
+        self._stopwatch.start()
+        (self._timer.start if running else self._timer.stop)()
+
+    def _advance(self) -> None:
+        self.slider.setValue(self.slider.value() + self._stopwatch.restart() * _SPEEDS[self.speed.currentIndex()])
+        if self.slider.value() == self.slider.maximum():
+            self._run(False)
+
+    def _draw(self) -> None:
+        if playback := self._playback:
+            time_s, floor = self.slider.value() / 1000, self._session.document.map.floor.name
+            phones = {name: Whereabouts.of(playback.sighting(name, time_s), time_s, floor) for name in playback.phones}
+            self.layer.show_phones(phones)
+            self.truth.setData(*np.reshape(playback.truth_m(time_s, floor), (-1, 2)).T)
+            self.clock.setText(f"{_minutes(time_s)} / {_minutes(playback.duration_s)}")
+            self._trouble = troubles(phones)
+            self.changed.emit()
+
+
+def _minutes(time_s: float) -> str:
+    return f"{time_s // 60:.0f}:{int(time_s % 60):02}"

@@ -1,0 +1,103 @@
+"""The layer that colours the map."""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from selfloc_core.evaluation.assessment import Assessment
+from selfloc_core.maps.atlas import Atlas, NoLayerError
+from selfloc_core.maps.kinds import LayerChoice, LayerKind
+from selfloc_core.maps.layers import Layer
+from selfloc_core.model.model import Model
+from selfloc_core.survey.survey import Survey
+from survey_app.window.session.document import Document
+from survey_app.window.session.notices import Notices
+from survey_app.window.session.worker import Worker
+
+
+@dataclass(frozen=True)
+class Drawn:
+    floor: str = ""
+    layer: Layer | None = None
+    lack: str = ""  # why there is none
+    aps: dict[str, str] = field(default_factory=dict)  # names by key, of those that can be chosen
+
+
+class Layers(QObject):
+    changed = Signal()
+
+    def __init__(self, document: Document, notices: Notices) -> None:
+        super().__init__()
+        self.drawn = Drawn()
+        self.worker = Worker("layers", notices)
+        self._document, self._atlas = document, Atlas()
+        self._chosen: LayerChoice | None = None
+        self._on = True
+        self._assessment: Assessment | None = None
+        self._draft: Model | None = None
+        document.changed.connect(self._refresh)
+
+    @property
+    def choice(self) -> LayerChoice | None:
+        """Until the user chooses, it is the measured error or, before any training, the expected one."""
+        unasked = LayerKind.ERROR if self._assessment else LayerKind.EXPECTED if self._draft else None
+        return (self._chosen or (unasked and LayerChoice(unasked))) if self._on else None
+
+    @property
+    def opacity(self) -> float:
+        return min(max(self._document.preference("layer opacity", 1.0), 0), 1)
+
+    def choose(self, choice: LayerChoice | None) -> None:
+        self._on, self._chosen = choice is not None, choice or self._chosen
+        self._refresh()
+
+    def switch(self, on: bool) -> None:
+        self._on = on
+        if on and not self.choice:
+            self._chosen = LayerChoice(LayerKind.APS)
+        self._refresh()
+
+    def set_opacity(self, opacity: float) -> None:
+        self._document.prefer("layer opacity", opacity)
+        self.changed.emit()
+
+    def show_assessment(self, assessment: Assessment | None) -> None:
+        self._assessment = assessment
+        self._refresh()
+
+    def show_draft(self, draft: Model | None) -> None:
+        """Takes the radio map that is fitted in the background."""
+        if draft is not self._draft:
+            self._draft = draft
+            self._refresh()
+
+    def close(self) -> None:
+        self.worker.drop_waiting()
+        self.worker.close()
+
+    def _refresh(self) -> None:
+        self.worker.drop_waiting()
+        choice, floor = self.choice, self._document.map.floor.name
+        if choice is None or floor != self.drawn.floor:
+            self.drawn = Drawn(floor)
+        if choice:
+            self.worker.run(
+                partial(self._draw, choice, floor, self._assessment, self._draft), partial(self._show, choice)
+            )
+        self.changed.emit()
+
+    def _draw(self, choice: LayerChoice, floor: str, assessment: Assessment | None, draft: Model | None) -> Drawn:
+        with Survey(self._document.path) as survey:
+            aps = self._atlas.aps(survey, choice.kind)
+            try:
+                layer = self._atlas.layer(survey, choice, floor, assessment, draft)
+            except NoLayerError as lack:
+                return Drawn(floor, lack=str(lack), aps=aps)
+        layer.pixels  # noqa: B018  (colours it now, so that the window's thread does not)
+        return Drawn(floor, layer, aps=aps)
+
+    def _show(self, choice: LayerChoice, drawn: Drawn) -> None:
+        if (choice, drawn.floor) == (self.choice, self._document.map.floor.name):
+            self.drawn = drawn
+            self.changed.emit()
