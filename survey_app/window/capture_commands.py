@@ -5,8 +5,12 @@ from functools import partial
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
+from selfloc_core.scans.batch import Role
+from survey_app.window.capture.options import show_options
+from survey_app.window.capture.panel import GuidePanel
+from survey_app.window.capture.walk_tool import WalkTool
 from survey_app.window.drawer import Drawer
-from survey_app.window.look.widgets import Menus, action
+from survey_app.window.look.widgets import Menus, action, switch
 from survey_app.window.map.pane import MapPane
 from survey_app.window.phone_prompts import ask_to_connect, ask_to_open_network, ask_to_pair, ask_to_reinstall
 from survey_app.window.session.session import Session
@@ -15,38 +19,70 @@ from survey_app.window.session.session import Session
 class CaptureCommands(QObject):
     def __init__(self, session: Session, pane: MapPane, drawer: Drawer, parent: QWidget) -> None:
         super().__init__(parent)
-        make = partial(action, self)
-        self._session, self._parent = session, parent
+        make, make_switch = partial(action, self), partial(switch, self)
+        self._session, self._pane, self._parent = session, pane, parent
+        choices, fleet = session.choices, session.fleet
+        self.panel = GuidePanel(session)
+        drawer.addTab(self.panel, "Guide")
+        self.at_cursor = make("Capture at the cursor\tSpace", "crosshairs-gps", pane.keys.entered.emit)
+        self.go_next = make("Go to the next point", "skip-next", self._go_next, "N")
+        self.to_map = make("Steer the cursor with the arrow keys", "cursor-move", pane.view.canvas.setFocus, "F6")
         self.cancel = make("Cancel capture", "close", session.capturing.cancel, short_text="Cancel")
-        fleet = session.fleet
-        self.stagger = make("Take turns at the APs", "format-list-numbered", self._toggle_stagger)
-        self.network = make("Network mode…", "wifi", self._toggle_network)
+        self.testing = make_switch("Capture test points", "rhombus", self._choose_role, "T")
+        self.walk = make("Record an unlabelled walk", "walk", partial(self._walk, labelled=False), "W")
+        self.waypoints = make("Walk by waypoints", "map-marker-path", partial(self._walk, labelled=True), "Shift+W")
+        self.guide = make("Guidance", "bullseye-arrow", partial(drawer.open, self.panel), "G")
+        self.options = make("Capture options…", "tune-variant", partial(show_options, parent, choices), "O")
+        self.stagger = make_switch(
+            "Take turns at the APs", "format-list-numbered", lambda on: choices.set_routine(staggered=on)
+        )
+        self.network = make_switch("Network mode…", "wifi", self._switch_network)
         self.pair = make("Pair for wireless debugging…", "link-plus", partial(ask_to_pair, parent, fleet))
         self.connect_phone = make("Connect by wireless debugging…", "link", partial(ask_to_connect, parent, fleet))
-        for switch in (self.stagger, self.network):
-            switch.setCheckable(True)
-            switch.setIconVisibleInMenu(False)  # or it would hide the tick
         for for_real_phones in (self.network, self.pair, self.connect_phone):
             for_real_phones.setEnabled(fleet.uses_adb)
         fleet.reinstall_offered.connect(partial(ask_to_reinstall, parent, session.capturing))
         self.menus: Menus = {
-            "&Capture": [[self.cancel]],
+            "&Capture": [
+                [self.at_cursor, self.go_next, self.to_map, self.cancel],
+                [self.walk, self.waypoints],
+                [self.testing, self.options, self.guide],
+            ],
             "P&hones": [[self.stagger, self.network], [self.pair, self.connect_phone]],
         }
-        for signal in (session.capturing.changed, fleet.changed):
+        for signal in (session.capturing.changed, fleet.changed, choices.changed):
             signal.connect(self._refresh)
         self._refresh()
 
-    def _toggle_stagger(self) -> None:
-        self._session.capturing.staggered = self.stagger.isChecked()
+    def _go_next(self) -> None:
+        self._pane.view.canvas.setFocus()
+        self._session.cursor.go_to_next()
 
-    def _toggle_network(self) -> None:
-        if self._session.fleet.network_endpoint:
-            self._session.fleet.close_network()
-        else:
+    def _choose_role(self, testing: bool) -> None:
+        self._session.choices.set_routine(role=Role.TEST if testing else Role.TRAIN)
+
+    def _walk(self, *, labelled: bool) -> None:
+        """The same key that starts a walk finishes it."""
+        tools = self._pane.tools
+        if isinstance(tools.current, WalkTool):
+            tools.put_away()
+        elif self._session.capturing.may_begin():
+            tools.use(WalkTool(self._session, labelled=labelled))
+            if not labelled:
+                self._session.walking.start()
+
+    def _switch_network(self, on: bool) -> None:
+        if on:
             self.network.setChecked(False)  # until the hub is listening
             ask_to_open_network(self._parent, self._session.fleet)
+        else:
+            self._session.fleet.close_network()
 
     def _refresh(self) -> None:
-        self.cancel.setEnabled(self._session.capturing.target is not None)
-        self.network.setChecked(self._session.fleet.network_endpoint is not None)
+        capturing, routine, fleet = self._session.capturing, self._session.choices.routine, self._session.fleet
+        self.cancel.setEnabled(bool(capturing.running or capturing.placed) and not self._session.walking.running)
+        for needs_phones in (self.walk, self.waypoints):
+            needs_phones.setEnabled(bool(fleet.rows))
+        self.testing.setChecked(routine.role == Role.TEST)
+        self.stagger.setChecked(routine.staggered)
+        self.network.setChecked(fleet.network_endpoint is not None)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from selfloc_core.planning.points import State
+from selfloc_core.scans.batch import Role
 from selfloc_core.training.validation import LEAST_PLACES
 from survey_app.window.session.session import Session
 
@@ -23,27 +24,69 @@ class Advice:
 
 
 def advise(session: Session) -> Advice:
-    floor_map, capturing = session.document.map, session.capturing
-    states = [point.state for point in floor_map.points]
-    can_capture = bool(session.link.connected or session.link.expects_phones) and bool(states)
-    captured = states.count(State.CAPTURED)
+    floor_map = session.document.map
+    can_capture = bool(session.link.connected or session.link.expects_phones) and bool(floor_map.points)
 
-    if capturing.target:
-        return Advice(Step.CAPTURE, f"Hold still at {capturing.target.point} while the phones scan.")
+    if sentence := _under_way(session):
+        return Advice(Step.CAPTURE, sentence)
+    if floor_map.plan and floor_map.plan.frame is None:
+        return Advice(Step.PLAN, "Press Scale: the plan has none yet.")
     if session.training.running:
         return Advice(Step.TRAIN, "Training. You can go on capturing meanwhile.")
     if session.training.progress and not session.results.assessment:
         return Advice(Step.RESULTS, "Measuring the model's error…")
+    if doubts := session.advisor.doubts:
+        return Advice(Step.CAPTURE, f"{doubts[0].point.name} may be mislabelled: press G to look into it.")
     if session.results.assessment:
         more = "Capture" if can_capture else "Add scans"
         return Advice(Step.RESULTS, f"{more} where the error is high and train again, or export.")
-    if can_capture and not capturing.any_finished:
-        return Advice(Step.CAPTURE, "Click a hollow cell on the map: every phone scans there.")
-    if can_capture and captured < LEAST_PLACES:
-        return Advice(Step.CAPTURE, f"Click more cells: training needs at least {LEAST_PLACES}.")
+    if can_capture:
+        return _surveying(session)
     if floor_map.tally.training_scans:
-        return Advice(Step.TRAIN, f"{'Click more cells, or press' if can_capture else 'Press'} Train to make a model.")
-    if states:
+        return Advice(Step.TRAIN, "Press Train to make a model.")
+    if floor_map.points:
         remedy = "plug one in, or import" if session.fleet.uses_adb else "import"
         return Advice(Step.CAPTURE, f"No phone is connected: {remedy} scan tables.")
     return Advice(Step.PLAN, "Open a floor plan, or import scan tables.")
+
+
+def _under_way(session: Session) -> str | None:
+    capturing = session.capturing
+    if attempt := capturing.running:
+        if attempt.walk:
+            return f"Recording {attempt.name}."
+        if attempt.settling:
+            return f"Get set at {attempt.name}: the phones are about to scan."
+        return f"Hold still at {attempt.name} while the phones scan."
+    if capturing.placed and (phone := capturing.awaited):
+        return f"Now click the cell where {phone.name} stands."
+    return None
+
+
+def _surveying(session: Session) -> Advice:
+    floor_map, findings, goal_m = session.document.map, session.advisor.findings, session.choices.goal.error_m
+    onward = _onward(session)
+    if session.capturing.last_target is None:
+        return Advice(Step.CAPTURE, onward)
+    if session.choices.routine.role == Role.TEST:
+        return Advice(Step.CAPTURE, f"Test points measure the model. {onward}")
+    if len(floor_map.points.by_state[State.CAPTURED]) < LEAST_PLACES:
+        return Advice(Step.CAPTURE, f"A first model needs {LEAST_PLACES} points. {onward}")
+    if findings is None or not len(floor_map.points.by_state[State.TO_DO]):
+        return Advice(Step.TRAIN, "Capture more cells, or press Train to make a model.")
+    if not findings.progress.reaches(goal_m):
+        return Advice(Step.CAPTURE, onward)
+    if not floor_map.walks:
+        return Advice(Step.CAPTURE, f"The goal of {goal_m:.1f} m is reached. Now press W, and walk the floor once.")
+    if not findings.progress.tested:
+        return Advice(Step.CAPTURE, f"The goal of {goal_m:.1f} m is reached. Now press T, and capture test points.")
+    return Advice(Step.TRAIN, f"The goal of {goal_m:.1f} m is reached: press Train.")
+
+
+def _onward(session: Session) -> str:
+    point, phone = session.cursor.point, session.capturing.awaited
+    if phone:
+        return f"Click the cell where {phone.name} stands."
+    if point and not point.scans:
+        return f"Stand on {point.name} and press Space, or click any cell."
+    return "Click a hollow cell, or press N for the next."

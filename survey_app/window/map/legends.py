@@ -1,7 +1,5 @@
 """The keys under the map."""
 
-from collections import Counter
-
 from PySide6.QtWidgets import QWidget
 
 from selfloc_core.planning.points import Points, State
@@ -19,7 +17,7 @@ class StateLegend(QWidget):
         self.setLayout(row(*self._entries.values(), spacing=12))
 
     def show_points(self, points: Points) -> None:
-        counts = Counter(point.state for point in points)
+        counts = {state: len(found) for state, found in points.by_state.items()}
         for state, text in self._texts.items():
             text.setText(f"{state.capitalize()} {counts[state]:,}" if counts[state] else state.capitalize())
         self._entries[State.TEST_TO_DO].setVisible(counts[State.TEST_TO_DO] > 0)

@@ -1,15 +1,18 @@
 """The map with its legends, kept in step with the session."""
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPoint, QRectF, Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QPoint, QRectF, Qt, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
 from selfloc_core.planning.points import Point
 from selfloc_core.scans.batch import Role
+from survey_app.window.capture.keys import CursorKeys
+from survey_app.window.capture.overlay import CaptureOverlay
+from survey_app.window.capture.walks_layer import WalksLayer
 from survey_app.window.look.theme import COLOURS
-from survey_app.window.look.widgets import STRETCH, column, counted, frame, label, row
+from survey_app.window.look.widgets import column, counted, frame, label, row
 from survey_app.window.map.legends import StateLegend
-from survey_app.window.map.point_menu import PointMenu
 from survey_app.window.map.points_layer import PointsLayer
 from survey_app.window.map.scale import ScaleBar
 from survey_app.window.map.tools import Toolbox
@@ -20,25 +23,37 @@ from survey_app.window.session.session import Session
 
 
 class MapPane(QWidget):
+    point_menu_asked = Signal(object, QPoint)
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self.view = MapView()
-        self.tools = Toolbox()
+        self.tools = Toolbox(self.view)
         self.ground = GroundLayer(self.view)
         self.results = ResultsOverlay(session, self.view)
+        self.walks = WalksLayer(session, self.view)
         self.points = PointsLayer(self.view)
+        self.capture = CaptureOverlay(session, self.view)
+        self.keys = CursorKeys(session.cursor, self.view, self.tools)
         self.tag = pg.TextItem(color=COLOURS.paper, fill=COLOURS.ink, anchor=(0.5, 1.1))
         self.view.add(self.tag)
         self.state_legend, self.scale_bar = StateLegend(), ScaleBar()
         self.cursor_label = label(kind="note")
+        self.cursor_label.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.cursor_label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        results_row = row(self.results, self.scale_bar, spacing=18)
+        results_row.setStretch(0, 1)
+        states_row = row(self.state_legend, self.cursor_label)
+        states_row.setStretch(1, 1)
         keys = column(
-            row(self.state_legend, STRETCH, self.cursor_label),
-            row(self.results, STRETCH, self.scale_bar, spacing=18),
+            states_row,
+            results_row,
         )
-        self.setLayout(column(self.tools, frame(column(self.view), "ruled"), frame(keys, "ruled", (14, 6)), spacing=0))
+        self.setLayout(column(self.tools, frame(column(self.view), "ruled"), frame(keys, "key", (14, 6)), spacing=0))
 
         self.view.clicked.connect(self._click)
+        self.keys.entered.connect(self._enter)
         self.view.menu_asked.connect(self._offer_menu)
         self.view.hovered.connect(self._describe)
         self.view.zoomed.connect(self._follow_zoom)
@@ -46,6 +61,9 @@ class MapPane(QWidget):
         self.results.changed.connect(self._make_room_for_results)
         session.capturing.changed.connect(self._show_capture)
         self._show_floor()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.view.canvas.setFocus()
 
     def _show_floor(self) -> None:
         floor_map = self._session.document.map
@@ -63,9 +81,9 @@ class MapPane(QWidget):
         self.view.set_extent(QRectF(left, bottom, right - left, top - bottom))
 
     def _show_capture(self) -> None:
-        target = self._session.capturing.target
-        here = target and target.floor == self._session.document.map.floor.name
-        self.points.show_capture(target.xy_m if target and here else None)
+        capturing, floor = self._session.capturing, self._session.document.map.floor.name
+        targets = capturing.running.targets if capturing.running else capturing.placed.values()
+        self.points.show_capture([target.xy_m for target in targets if target.xy_m and target.floor == floor])
         self._describe(None)
 
     def _follow_zoom(self) -> None:
@@ -73,17 +91,28 @@ class MapPane(QWidget):
         self.scale_bar.show_scale(self.view.pixels_per_m)
 
     def _point_at(self, xy_m: tuple[float, float]) -> Point | None:
-        return self._session.document.map.points.at(xy_m, self._session.capturing.role)
+        shifted = Qt.KeyboardModifier.ShiftModifier in QApplication.keyboardModifiers()
+        return self._session.capturing.point_at(xy_m, off_grid=shifted)
 
     def _click(self, xy_m: tuple[float, float]) -> None:
+        self.view.canvas.setFocus()
+        self._act_at(xy_m, self._point_at(xy_m))
+
+    def _enter(self) -> None:
+        if xy_m := self._session.cursor.xy_m:
+            self._act_at(xy_m, self._session.cursor.point)
+
+    def _act_at(self, xy_m: tuple[float, float], point: Point | None) -> None:
         if self.tools.current:
             self.tools.current.click(xy_m)
-        elif point := self._point_at(xy_m):
+        elif point:
+            if not self._session.capturing.running:
+                self._session.cursor.put(point.xy_m)
             self._session.capturing.start(point)
 
     def _offer_menu(self, xy_m: tuple[float, float], screen_position: QPoint) -> None:
         if (point := self._point_at(xy_m)) and point.recording_ids:
-            PointMenu(point, self._session.document, self).popup(screen_position)
+            self.point_menu_asked.emit(point, screen_position)
 
     def _describe(self, xy_m: tuple[float, float] | None) -> None:
         if tool := self.tools.current:
@@ -91,7 +120,11 @@ class MapPane(QWidget):
         point = self._point_at(xy_m) if xy_m and not tool else None
         self.points.highlight(point)
         self.view.canvas.viewport().setCursor(
-            Qt.CursorShape.PointingHandCursor if point else Qt.CursorShape.ArrowCursor
+            Qt.CursorShape.PointingHandCursor
+            if point
+            else Qt.CursorShape.CrossCursor
+            if tool
+            else Qt.CursorShape.ArrowCursor
         )
         self.tag.setVisible(point is not None)
         if point:

@@ -1,6 +1,6 @@
 """The reference grid and the other points."""
 
-from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 import pyqtgraph as pg
@@ -8,6 +8,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QGraphicsRectItem
 
+from selfloc_core.arrays import Floats
 from selfloc_core.planning.points import Point, Points, State
 from survey_app.window.look.theme import COLOURS
 from survey_app.window.map.markers import MARKERS
@@ -25,7 +26,7 @@ class PointsLayer:
         self._spacing_m = 1.0
         self._largest_px = _LARGEST_PX
         self._size_px = 0
-        self._positions_m: dict[State, list[tuple[float, float]]] = defaultdict(list)
+        self._positions_m: dict[State, Floats] = {state: np.zeros((0, 2)) for state in State}
         self.scatters = {state: pg.ScatterPlotItem() for state in MARKERS}
 
         self._cell = QGraphicsRectItem(QRectF(-0.5, -0.5, 1, 1))
@@ -37,14 +38,13 @@ class PointsLayer:
 
     def show_points(self, points: Points) -> None:
         self._spacing_m = points.spacing_m
-        self._positions_m = defaultdict(list, {State.CAPTURING: self._positions_m[State.CAPTURING]})
-        for point in points:
-            self._positions_m[point.state].append(point.xy_m)
+        self._cell.setRotation(points.angle_deg)
+        self._positions_m |= {s: points.xy_m[found] for s, found in points.by_state.items() if s != State.CAPTURING}
         self._size_px = 0
         self.follow_zoom()
 
-    def show_capture(self, xy_m: tuple[float, float] | None) -> None:
-        self._positions_m[State.CAPTURING] = [xy_m] if xy_m else []
+    def show_capture(self, spots_m: Sequence[tuple[float, float]]) -> None:
+        self._positions_m[State.CAPTURING] = np.reshape(spots_m, (-1, 2))
         self._draw(State.CAPTURING)
 
     def set_quiet(self, quiet: bool) -> None:
@@ -68,5 +68,5 @@ class PointsLayer:
 
     def _draw(self, state: State) -> None:
         size_px = _LARGEST_PX if state == State.CAPTURING else self._size_px
-        x, y = np.reshape(self._positions_m[state], (-1, 2)).T
+        x, y = self._positions_m[state].T
         self.scatters[state].setData(x=x, y=y, **MARKERS[state].style(size_px))

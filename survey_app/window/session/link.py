@@ -22,6 +22,7 @@ class Link(QObject):
     capture_progressed = Signal(events.CaptureProgress)
     capture_ended = Signal(events.CaptureEnded)
     late_scans = Signal()
+    complained = Signal()  # the surveyor has been told of a problem
     triggered = Signal(str)  # for the point of that name
     live_scan = Signal(events.LiveScan)
     _arrived = Signal(object)
@@ -68,3 +69,4 @@ class Link(QObject):
                 self.live_scan.emit(event)
             case events.HubProblem(message):
                 self._notices.problem.emit(message)
+                self.complained.emit()

@@ -1,55 +1,70 @@
 """Everything that lives for as long as one survey is open."""
 
-from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from pathlib import Path
 
 from PySide6.QtCore import Qt, SignalInstance
 
-from selfloc_core.survey.recording import Target
+from survey_app.window.session.advisor import Advisor
 from survey_app.window.session.capturing import Capturing
+from survey_app.window.session.choices import Choices
+from survey_app.window.session.cursor import Cursor
 from survey_app.window.session.document import Document
 from survey_app.window.session.fleet import Fleet
+from survey_app.window.session.itinerary import Itinerary
 from survey_app.window.session.leading import Leading
 from survey_app.window.session.link import Link, Phones
 from survey_app.window.session.notices import Notices
 from survey_app.window.session.results import Results
+from survey_app.window.session.sounds import Sounds
 from survey_app.window.session.tracking import Tracking
 from survey_app.window.session.training import Training
 from survey_app.window.session.transfer import Transfer
+from survey_app.window.session.walking import Walking
 
 
 class Session:
     def __init__(
         self,
-        path: Path,
+        document: Document,
         notices: Notices,
         phones: Phones | None = None,
-        suggested: Sequence[Target] = (),
         *,
         use_adb: bool = False,
     ) -> None:
+        self.notices = notices
         with ExitStack() as parts:
-            self.document = parts.enter_context(closing(Document(path, suggested, notices)))
-            self.link = parts.enter_context(closing(Link(path, phones, notices)))
+            self.document = parts.enter_context(closing(document))
+            self.choices = Choices(document)
+            self.link = parts.enter_context(closing(Link(document.path, phones, notices)))
             self.fleet = parts.enter_context(closing(Fleet(self.link, notices, use_adb=use_adb)))
-            self.capturing = Capturing(self.document, self.link, self.fleet, notices)
-            self.leading = Leading(self.document, self.link, self.capturing)
+            self._equip_for_capturing(parts, notices)
             self.training = parts.enter_context(closing(Training(self.document, notices)))
             self.results = parts.enter_context(closing(Results(self.document, notices)))
             self.tracking = parts.enter_context(closing(Tracking(self.link, self.results, notices)))
             self.transfer = parts.enter_context(closing(Transfer(self.document, notices)))
             self._parts = parts.pop_all()
+        self.advisor.changed.connect(lambda: self.results.layers.show_draft(self.advisor.model))
         self.training.stored.connect(self._go_live, Qt.ConnectionType.SingleShotConnection)
 
     @property
     def milestones(self) -> tuple[SignalInstance, ...]:
         """The signals after which the user may have other things to do."""
-        parts = (self.document, self.capturing, self.training, self.results)
+        parts = (self.document, self.capturing, self.advisor, self.cursor, self.training, self.results)
         return (self.link.phones_changed, *(part.changed for part in parts))
 
     def close(self) -> None:
         self._parts.close()
+
+    def _equip_for_capturing(self, parts: ExitStack, notices: Notices) -> None:
+        document, choices, link = self.document, self.choices, self.link
+        self.capturing = parts.enter_context(closing(Capturing(document, choices, link, self.fleet, notices)))
+        self.walking = Walking(document, choices, link, self.capturing)
+        self.sounds = parts.enter_context(closing(Sounds(self.capturing, choices, notices)))
+        self.advisor = parts.enter_context(closing(Advisor(document, choices, notices)))
+        itinerary = Itinerary(document, choices, link, self.capturing, self.advisor, notices)
+        self.itinerary = parts.enter_context(closing(itinerary))
+        self.cursor = Cursor(document, choices, self.capturing, self.itinerary)
+        self.leading = Leading(link, self.capturing, self.cursor)
 
     def _go_live(self) -> None:
         if self.link.connected:

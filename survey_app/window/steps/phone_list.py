@@ -1,12 +1,13 @@
+import math
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QWidget
 
-from android_bridge.events import CaptureProgress
 from android_bridge.readiness import Level, Readiness
-from survey_app.window.look.theme import COLOURS, icon, phone_colour
+from survey_app.window.look.theme import icon, phone_icon
 from survey_app.window.look.widgets import action, action_button, column, label, progress_bar, restyle, row
+from survey_app.window.session.attempt import Attempt
 from survey_app.window.session.session import Session
 from survey_app.window.steps.phone_menu import PhoneMenu
 
@@ -28,20 +29,21 @@ class PhoneRow(QWidget):
         self.status.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.setLayout(column(row(self._icon, self.name, self.bar, self.status, self.more), self.fix, spacing=0))
 
-    def show_phone(self, phone: Readiness, number: int, progress: CaptureProgress | None, *, leads: bool) -> None:
+    def show_phone(self, phone: Readiness, number: int, attempt: Attempt | None, *, leads: bool) -> None:
         self._phone = phone
-        colour = phone_colour(number).name() if phone.connected else COLOURS.faint
-        self._icon.setPixmap(icon("flag" if leads else "cellphone", colour).pixmap(16))
+        picture = icon("flag") if leads else phone_icon(number) if phone.connected else icon("cellphone")
+        self._icon.setPixmap(picture.pixmap(16))
         self.name.setText(self.name.fontMetrics().elidedText(phone.name, Qt.TextElideMode.ElideMiddle, _NAME_PX))
-        self.bar.setRange(0, progress.wanted if progress else 1)
-        self.bar.setValue(progress.stored if progress else 0)
-        if progress and phone.level < Level.PENDING:
-            self.status.setText(f"{progress.stored} / {progress.wanted}")
-        else:
-            self.status.setText(_STATUSES[phone.level])
+        self.show_progress(attempt)
         self.fix.setText(phone.concerns[0].text if phone.concerns else "")
         self.fix.setVisible(bool(phone.concerns))
         restyle(self.fix, "level", phone.level.name)
+
+    def show_progress(self, attempt: Attempt | None) -> None:
+        phone_id, level = self._phone.phone_id or "", self._phone.level
+        self.bar.setValue(math.ceil(attempt.share_done(phone_id) * self.bar.maximum()) if attempt else 0)
+        tally = attempt.tally(phone_id) if attempt and level < Level.PENDING else ""
+        self.status.setText(tally or _STATUSES[level])
 
     def _offer_menu(self, session: Session) -> None:
         PhoneMenu(self._phone, session, self).popup(self.more.mapToGlobal(QPoint(0, self.more.height())))
@@ -58,7 +60,7 @@ class PhoneList(QWidget):
         self.setLayout(self._layout)
 
     def refresh(self) -> None:
-        phones, progress = self._session.fleet.rows, self._session.capturing.progress
+        phones, attempt = self._session.fleet.rows, self._session.capturing.latest
         lead_id = self._session.leading.phone_id
         while len(self.rows) < len(phones):
             self.rows.append(PhoneRow(self._session))
@@ -67,5 +69,9 @@ class PhoneList(QWidget):
             self.rows.pop().deleteLater()
         for number, phone in enumerate(phones):
             leads = lead_id is not None and phone.phone_id == lead_id
-            self.rows[number].show_phone(phone, number, progress.get(phone.phone_id or ""), leads=leads)
+            self.rows[number].show_phone(phone, number, attempt, leads=leads)
         self.setVisible(bool(phones))
+
+    def show_progress(self) -> None:
+        for phone_row in self.rows:
+            phone_row.show_progress(self._session.capturing.latest)

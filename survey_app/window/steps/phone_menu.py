@@ -28,7 +28,7 @@ class PhoneMenu(QMenu):
             self._offer("Stop leading", "flag-off", partial(session.leading.appoint, None))
         else:
             self._offer("Lead from this phone", "flag", partial(session.leading.appoint, phone.phone_id))
-        if (last := session.capturing.last_target) and not session.capturing.target:
+        if (last := session.capturing.last_point_of(phone.phone_id)) and not session.capturing.target:
             text = f"Redo {last.point} with this phone".replace("&", "&&")
             self._offer(text, "refresh", partial(session.capturing.redo, phone.phone_id))
 

@@ -1,6 +1,7 @@
 from tests.android_bridge.android_fixtures import adb, android, build, java_phone
 from tests.survey_app.window.fixtures import (
     demo,
+    guided,
     in_blank,
     in_demo,
     nothing_left_running,
@@ -14,6 +15,7 @@ __all__ = [
     "android",
     "build",
     "demo",
+    "guided",
     "in_blank",
     "in_demo",
     "java_phone",

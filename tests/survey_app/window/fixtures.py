@@ -11,6 +11,7 @@ from selfloc_core.simulation.demo import create_demo_survey
 from survey_app.window.application import garbage_collected_here
 from survey_app.window.look.theme import apply_theme
 from survey_app.window.main_window import MainWindow
+from survey_app.window.session import advisor, sounds
 from tests.survey_app.window.surveyor import Surveyor
 
 quick_phones = partial(demo_phones, scans_per_s=25, seed=0)
@@ -32,15 +33,22 @@ def themed_qapp(qapp):
 
 
 @pytest.fixture
-def surveyor(themed_qapp, qtbot, nothing_left_running, request):
-    """The window uses adb only in a test that has a private adb server."""
+def guided():
+    """Lets the window make its guidance's model, which costs a process."""
+
+
+@pytest.fixture
+def surveyor(themed_qapp, qtbot, nothing_left_running, request, monkeypatch):
+    """The window uses adb only in a test that has a private adb server. Its sounds go to `surveyor.heard`."""
+    monkeypatch.setattr(advisor, "QUIET_MS", 0 if "guided" in request.fixturenames else 10**9)
+    monkeypatch.setattr(sounds, "play", (heard := []).append)
     if use_adb := "adb" in request.fixturenames:
         request.getfixturevalue("adb")  # so that it outlasts the window
     with garbage_collected_here():
         window = MainWindow(use_adb=use_adb)
         window.resize(1360, 700)
         window.show()
-        yield Surveyor(qtbot, window)
+        yield Surveyor(qtbot, window, heard)
         window.close()
         window.deleteLater()
         themed_qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)

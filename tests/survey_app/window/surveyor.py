@@ -1,6 +1,7 @@
 """Works the window as a person would: with the mouse, the keyboard and its dialogs."""
 
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QApplication,
@@ -17,11 +18,13 @@ LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 
 
 class Surveyor:
-    def __init__(self, qtbot, window):
-        self.qtbot, self.window = qtbot, window
+    def __init__(self, qtbot, window, heard=()):
+        self.qtbot, self.window, self.heard = qtbot, window, heard
 
     @property
     def workspace(self):
+        if self.window.opening:
+            self.wait(lambda: not self.window.opening)
         return self.window.workspace
 
     @property
@@ -91,11 +94,26 @@ class Surveyor:
         QTest.mouseMove(viewport, start + QPoint(*by_px))
         QTest.mouseRelease(viewport, LEFT, pos=start + QPoint(*by_px))
 
+    def type(self, *keys):
+        """Each key, such as "Shift+Left", goes where the keyboard's focus is."""
+        if not self.window.isActiveWindow():
+            with self.qtbot.waitActive(self.window):
+                self.window.activateWindow()
+        for key in keys:
+            QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(key))
+
+    def route(self):
+        self.wait(lambda: not self.session.itinerary.worker.busy)
+        return self.session.itinerary.route
+
+    def await_capture(self):
+        self.wait(lambda: self.session.capturing.target is None)
+        self.settle()
+
     def capture(self, name):
         self.click_map(self.points[name].xy_m)
         assert self.session.capturing.target.point == name
-        self.wait(lambda: self.session.capturing.target is None)
-        self.settle()
+        self.await_capture()
 
     def choose_from_menu(self, name, text):
         self.click_map(self.points[name].xy_m, RIGHT)

@@ -1,9 +1,20 @@
+import math
+import shutil
+import time
+
+import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QWidget
 
 from selfloc_core.planning.points import State
+from selfloc_core.planning.routine import read_routine
+from selfloc_core.simulation.office import OFFICE
+from selfloc_core.survey.loading import load_recordings
 from selfloc_core.survey.survey import Survey
+from tests.survey_app.window.fixtures import quick_phones
+from tests.survey_app.window.surveyor import LEFT
 
 FREE, DONE = "B1", "A1"
 
@@ -12,6 +23,107 @@ def begin_long_capture(surveyor):
     surveyor.cards.capture.scans.setValue(1000)
     surveyor.click_map(surveyor.points[FREE].xy_m)
     surveyor.wait(lambda: all(row.bar.value() > 0 for row in surveyor.cards.capture.phones.rows))
+
+
+def choose_options(surveyor, **texts):
+    surveyor.press(surveyor.workspace.commands.capture.options)
+    for name, text in texts.items():
+        box = surveyor.dialog().findChild(QWidget, name)
+        if name == "settle_s":
+            box.setValue(text)
+        elif name == "sound":
+            box.setChecked(text)
+        else:
+            box.setCurrentText(text)
+    surveyor.answer("Close")
+
+
+def scans_at(path, point):
+    with Survey(path) as survey:
+        return load_recordings(survey, survey.recordings().loc[list(point.recording_ids)])
+
+
+def test_the_keyboard_alone_follows_the_route_and_leaves_it(in_demo):
+    cursor, mark = in_demo.session.cursor, in_demo.map.capture.cursor_mark
+    first, second, *_ = in_demo.route()
+    assert in_demo.map.capture.stops.texts == list("12345678")
+    assert (mark.isVisible(), mark.pos().toTuple()) == (True, first.xy_m)
+    assert f"Stand on {first.name}" in in_demo.workspace.header.advice.text()
+    in_demo.type("Space")
+    in_demo.await_capture()
+    assert (in_demo.points[first.name].scans, in_demo.heard) == (12, ["success"])
+    assert cursor.point == in_demo.route()[0] == second
+    assert len(in_demo.route()) == 8
+
+    in_demo.type("N")
+    assert cursor.point == in_demo.route()[1]
+    in_demo.type(*["Left"] * 20, *["Up"] * 10, "Right")
+    assert cursor.point.name == FREE
+    in_demo.type("T", "Shift+Down", "Shift+Down", "Return")
+    in_demo.await_capture()
+    x, y = in_demo.points[FREE].xy_m
+    assert (in_demo.points["Test 1"].xy_m, in_demo.points["Test 1"].state) == ((x, y - 1), State.TEST)
+    assert in_demo.points[FREE].state == State.TO_DO
+
+    in_demo.cards.capture.scans.setValue(1000)
+    in_demo.type("Space", "Esc")
+    in_demo.wait_for_notice("Cancelled")
+    assert in_demo.heard == ["success"] * 2
+
+
+def test_a_settle_delay_and_a_dwell_by_time_are_kept_to_and_remembered(in_demo, demo):
+    choose_options(in_demo, settle_s=0.8, unit="A number of seconds", advance="The nearest cell to do", sound=False)
+    in_demo.cards.capture.scans.setValue(1)
+    clicked_s = time.time()
+    in_demo.click_map(in_demo.points[FREE].xy_m)
+    assert "Get set" in in_demo.workspace.header.advice.text()
+    in_demo.await_capture()
+    times_s = scans_at(demo, in_demo.points[FREE]).rows["time"]
+    assert len(times_s) > 3
+    assert times_s.min() >= clicked_s + 0.8
+    assert times_s.max() - times_s.min() <= 1
+    assert (in_demo.notice, in_demo.heard) == ("", [])
+    distances_m = [math.dist(xy_m, in_demo.points[FREE].xy_m) for xy_m in in_demo.drawn(State.TO_DO)]
+    assert math.dist(in_demo.session.cursor.xy_m, in_demo.points[FREE].xy_m) == min(distances_m)
+
+    in_demo.open(shutil.copy(demo, demo.with_stem("copy")), quick_phones)
+    assert in_demo.cards.capture.scans.text() == "1 s"
+    with Survey(demo) as survey:
+        assert read_routine(survey).seconds_per_point == 1.8
+
+
+def test_phones_on_their_own_cells_each_measure_theirs_and_are_undone_together(in_demo, demo):
+    choose_options(in_demo, own_cells="Each on its own cell", off_grid="The very spot, off the grid")
+    in_demo.click_map((20, 4))
+    in_demo.type("Esc")
+    assert not in_demo.drawn(State.CAPTURING)
+    aps = [OFFICE.access_points[number] for number in (0, 3, 5)]
+    for ap, phone in zip(aps, "ABC", strict=True):
+        assert f"where Virtual {phone} stands" in in_demo.workspace.header.advice.text()
+        in_demo.click_map(ap.xy_m)
+    assert in_demo.map.capture.phones.texts == ["Virtual A", "Virtual B", "Virtual C"]
+    in_demo.await_capture()
+    for number, (ap, phone) in enumerate(zip(aps, "ABC", strict=True), 1):
+        point = in_demo.points[f"Spot {number}"]
+        scans = scans_at(demo, point)
+        assert point.xy_m == pytest.approx(ap.xy_m, abs=0.1)
+        assert scans.rows["device"].tolist() == [f"Virtual {phone}"] * 4
+        assert scans.aps[scans.readings["ap"][np.nanargmin(scans.readings["range_m"])]] == ap.name
+
+    in_demo.type("Ctrl+Z")
+    in_demo.settle()
+    assert not any(name.startswith("Spot") for name in in_demo.points)
+
+
+def test_a_shift_click_captures_off_the_grid_but_never_right_beside_a_point(in_demo):
+    viewport, (x, y) = in_demo.map.view.canvas.viewport(), in_demo.points[DONE].xy_m
+    in_demo.cards.capture.role.setCurrentText("Test points")
+    for xy_m, name in (((x + 0.1, y), DONE), ((x + 0.6, y), "Test 1")):
+        QTest.mouseClick(viewport, LEFT, Qt.KeyboardModifier.ShiftModifier, in_demo.map.view.pixel_at(xy_m))
+        assert in_demo.session.capturing.target.point == name
+        in_demo.await_capture()
+    assert (in_demo.points[DONE].state, in_demo.points["Test 1"].state) == (State.CAPTURED, State.TEST)
+    QTest.mouseClick(in_demo.workspace.header.advice, LEFT)  # lets go of Shift
 
 
 def test_a_cancelled_capture_adds_nothing(in_demo):

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QLabel
 
 from android_bridge.collector import APK
 from selfloc_core.planning.points import State
+from selfloc_core.planning.routine import Advance
 from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.survey import Survey
 from tests.android_bridge.fake_android import INSTALLED_APK
@@ -70,12 +71,16 @@ def test_a_phone_is_plugged_in_fixed_and_then_leads_without_its_cable(surveyor, 
     surveyor.cards.capture.scans.setValue(3)
     surveyor.choose_for_phone(0, "Lead from this phone")
     surveyor.wait(lambda: phone.app.screen["can_trigger"])
+    route = [point.name for point in surveyor.route()]
+    surveyor.wait(lambda: phone.app.screen["points"][: len(route)] == route)
+    surveyor.session.choices.set_routine(advance=Advance.NEAREST)
+    surveyor.wait(lambda: phone.app.screen["points"][: len(route)] != route)
     picked = phone.app.screen["points"][5]
     phone.app.press(picked)
     surveyor.wait(lambda: surveyor.points[picked].scans == 3 and picked not in phone.app.screen["points"])
     to_do = [point for point in surveyor.points.values() if point.state == State.TO_DO]
     distances_m = {point.name: math.dist(point.xy_m, surveyor.points[picked].xy_m) for point in to_do}
-    assert distances_m[phone.app.screen["points"][0]] == min(distances_m.values())
+    surveyor.wait(lambda: distances_m[phone.app.screen["points"][0]] == min(distances_m.values()))
 
 
 def plug_in_with_another_build(phone):
@@ -102,7 +107,7 @@ def test_a_reinstall_and_a_capture_never_overlap(surveyor, android, demo):
     surveyor.dialog()
     wait_for_rows(surveyor, "ready")
     capturing = surveyor.session.capturing
-    capturing.scans = 1000
+    surveyor.session.choices.set_routine(dwell=1000)
     capturing.start(surveyor.points[FREE])  # as a lead phone's button does, which no dialog holds up
     surveyor.answer("Ok")
     assert not surveyor.session.fleet.reinstalling

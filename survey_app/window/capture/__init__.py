@@ -1,0 +1,1 @@
+"""Capturing in the window: the cursor, the route, walks and guidance."""

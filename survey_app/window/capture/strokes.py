@@ -1,0 +1,52 @@
+"""Lines and tags for the map."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyqtgraph as pg
+from numpy.typing import ArrayLike
+from PySide6.QtCore import Qt
+
+from survey_app.window.look.theme import COLOURS
+from survey_app.window.map.view import MapView
+
+_GAP = [(np.nan, np.nan)]
+
+
+class Strokes:
+    """Any number of lines in one style, as one item."""
+
+    def __init__(self, view: MapView, colour: str, width_px: float, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> None:
+        self.lines_m: list[ArrayLike] = []
+        self._curve = pg.PlotCurveItem(pen=pg.mkPen(colour, width=width_px, style=style), connect="finite")
+        view.add(self._curve)
+
+    def show_lines(self, lines_m: Iterable[ArrayLike]) -> None:
+        """Each is (n, 2)."""
+        self.lines_m = list(lines_m)
+        x, y = np.vstack([_GAP, *(part for line_m in self.lines_m for part in (np.reshape(line_m, (-1, 2)), _GAP))]).T
+        self._curve.setData(x=x, y=y)
+
+
+class Tags:
+    """Short texts beside positions. `anchor` is pyqtgraph's: the spot of the text's box that is on the position."""
+
+    def __init__(self, view: MapView, anchor: tuple[float, float], ink: str, fill: str = f"{COLOURS.paper}d0") -> None:
+        self._view, self._style = view, {"anchor": anchor, "color": ink, "fill": fill}
+        self._items: list[pg.TextItem] = []
+
+    @property
+    def texts(self) -> list[str]:
+        return [item.toPlainText() for item in self._items]
+
+    def show_tags(self, tags: Iterable[tuple[str, tuple[float, float]]]) -> None:
+        wanted = list(tags)
+        while len(self._items) > len(wanted):
+            self._view.remove(self._items.pop())
+        while len(self._items) < len(wanted):
+            self._items.append(item := pg.TextItem(**self._style))
+            item.textItem.document().setDocumentMargin(1)
+            self._view.add(item)
+        for item, (text, xy_m) in zip(self._items, wanted, strict=True):
+            item.setText(text)
+            item.setPos(*xy_m)

@@ -1,0 +1,48 @@
+"""The walks: solid where their way is known, and dotted where the guidance's model guesses it."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QObject, Qt
+
+from selfloc_core.scans.batch import Role
+from survey_app.window.capture.strokes import Strokes, Tags
+from survey_app.window.look.theme import COLOURS
+from survey_app.window.map.view import MapView
+from survey_app.window.session.session import Session
+
+_MOST_NAMED = 20
+
+
+class WalksLayer(QObject):
+    def __init__(self, session: Session, view: MapView) -> None:
+        super().__init__(view)
+        self._session = session
+        self.guessed = Strokes(view, COLOURS.muted, 1.5, Qt.PenStyle.DotLine)
+        self.off = Strokes(view, COLOURS.faint, 1.5)
+        self.training = Strokes(view, f"{COLOURS.accent}b0", 3)
+        self.test = Strokes(view, f"{COLOURS.test}b0", 3, Qt.PenStyle.DashDotLine)
+        self.under_way = Strokes(view, COLOURS.busy, 3)
+        self.names = Tags(view, (0.5, -0.3), COLOURS.muted)
+        self._waypoints = pg.ScatterPlotItem(size=9, pen=pg.mkPen(COLOURS.ink), brush=COLOURS.busy)
+        view.add(self._waypoints)
+        session.advisor.changed.connect(self._show_walks)  # which it also does for each new map
+        session.walking.changed.connect(self._show_under_way)
+        self._show_walks()
+
+    def _show_walks(self) -> None:
+        walks, findings = self._session.document.map.walks, self._session.advisor.findings
+        trails_m = findings.trails_m if findings else {}
+        on = [walk for walk in walks if walk.enabled]
+        guessed = [(w, trails_m[key]) for w in on if not len(w.path_m) for key in w.recording_ids if key in trails_m]
+        self.guessed.show_lines(trail_m for _, trail_m in guessed)
+        self.off.show_lines(walk.path_m for walk in walks if not walk.enabled)
+        self.training.show_lines(walk.path_m for walk in on if walk.role == Role.TRAIN)
+        self.test.show_lines(walk.path_m for walk in on if walk.role == Role.TEST)
+        named = [*((w.name, w.path_m) for w in on), *((f"{w.name} (estimated)", trail_m) for w, trail_m in guessed)]
+        starts = [(name, (way_m[0, 0], way_m[0, 1])) for name, way_m in named if len(way_m)]
+        self.names.show_tags(starts if len(starts) <= _MOST_NAMED else ())
+
+    def _show_under_way(self) -> None:
+        path_m = np.reshape(self._session.walking.path_m, (-1, 2))
+        self.under_way.show_lines([path_m])
+        self._waypoints.setData(x=path_m[:, 0], y=path_m[:, 1])

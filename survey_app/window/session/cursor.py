@@ -1,0 +1,95 @@
+"""The spot that the keyboard captures, and where it goes next."""
+
+from PySide6.QtCore import QObject, Signal
+
+from selfloc_core.planning.points import Point
+from selfloc_core.planning.routine import Advance
+from survey_app.window.session.capturing import Capturing
+from survey_app.window.session.choices import Choices
+from survey_app.window.session.document import Document
+from survey_app.window.session.itinerary import Itinerary
+
+_NUDGES_PER_CELL = 4
+_POINTS_AHEAD = 8
+
+
+class Cursor(QObject):
+    changed = Signal()
+    moved = Signal()  # by the surveyor's doing, so it should come into view
+
+    def __init__(self, document: Document, choices: Choices, capturing: Capturing, itinerary: Itinerary) -> None:
+        super().__init__()
+        self.xy_m: tuple[float, float] | None = None
+        self._document, self._choices, self._capturing, self._itinerary = document, choices, capturing, itinerary
+        self._floor = document.map.floor
+        self._advance: Advance = choices.routine.advance  # STAY once the surveyor has put it somewhere
+        self._from_m: tuple[float, float] | None = None
+        self._owes_a_move = False
+        for signal in (document.changed, choices.changed, itinerary.changed):
+            signal.connect(self._follow)
+        capturing.moved_on.connect(self._move_on)
+        self._follow()
+
+    @property
+    def point(self) -> Point | None:
+        return self.xy_m and self._capturing.point_at(self.xy_m, off_grid=True)
+
+    def put(self, xy_m: tuple[float, float]) -> None:
+        self._advance, self._from_m, self._owes_a_move = Advance.STAY, xy_m, True
+        self._go(xy_m)
+
+    def step(self, heading: tuple[int, int]) -> None:
+        if self._choices.routine.off_grid or not self._document.map.points:
+            self.nudge(heading)
+        elif point := self._document.map.points.beside(self._start_m(), heading):
+            self.put(point.xy_m)
+
+    def nudge(self, heading: tuple[int, int]) -> None:
+        (x, y), step_m = self._start_m(), self._document.map.points.spacing_m / _NUDGES_PER_CELL
+        self.put((x + heading[0] * step_m, y + heading[1] * step_m))
+
+    def go_to_next(self) -> None:
+        """To the first point ahead or, from one of those, to the one after it."""
+        ahead = [point.xy_m for point in self.ahead(_POINTS_AHEAD)]
+        if ahead:
+            from_m = self._from_m
+            self.put(ahead[(ahead.index(self.xy_m) + 1) % len(ahead) if self.xy_m in ahead else 0])
+            self._from_m = from_m
+
+    def ahead(self, count: int) -> list[Point]:
+        """The points to do: those of the route if it is being followed, and then the nearest."""
+        points, routine = self._document.map.points, self._choices.routine
+        to_do, taken = points.to_do(routine.role), {target.xy_m for target in self._capturing.placed.values()}
+        near = points.nearest_first(to_do, self._from_m) if self._from_m else to_do
+        route = [] if routine.advance == Advance.NEAREST else self._itinerary.route
+        ordered = dict.fromkeys([*route, *(points.members[index] for index in near[: count + len(taken)])])
+        return [point for point in ordered if point.xy_m not in taken][:count]
+
+    def _start_m(self) -> tuple[float, float]:
+        left, bottom, right, top = self._document.map.bounds_m()
+        return self.xy_m or ((left + right) / 2, (bottom + top) / 2)
+
+    def _move_on(self, from_m: tuple[float, float]) -> None:
+        self.put(from_m)
+        self._advance, self._owes_a_move = self._choices.routine.advance, True
+        self._follow()
+
+    def _follow(self) -> None:
+        floor = self._document.map.floor
+        if (floor.name, floor.grid) != (self._floor.name, self._floor.grid):
+            self._floor, self.xy_m, self._from_m = floor, None, None
+            self._advance = self._choices.routine.advance
+        if self._capturing.target:
+            return
+        planning = self._advance == Advance.ROUTE and self._itinerary.pending
+        if (self.xy_m is None or self._advance != Advance.STAY) and not planning and (ahead := self.ahead(1)):
+            self._go(ahead[0].xy_m)
+        else:
+            self.changed.emit()
+
+    def _go(self, xy_m: tuple[float, float]) -> None:
+        self.xy_m = xy_m
+        self.changed.emit()
+        if self._owes_a_move:
+            self._owes_a_move = False
+            self.moved.emit()

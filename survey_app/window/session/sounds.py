@@ -1,0 +1,34 @@
+"""Tells a surveyor who is not looking at the screen to move on."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QApplication
+
+from survey_app.window.session.capturing import Capturing
+from survey_app.window.session.choices import Choices
+from survey_app.window.session.notices import Notices
+from survey_app.window.session.worker import Worker
+
+
+class Sounds(QObject):
+    def __init__(self, capturing: Capturing, choices: Choices, notices: Notices) -> None:
+        super().__init__()
+        self._choices = choices
+        self._worker = Worker("sound", notices)
+        capturing.ended.connect(self._announce)
+
+    def close(self) -> None:
+        self._worker.drop_waiting()
+        self._worker.close()
+
+    def _announce(self, complete: bool) -> None:
+        if self._choices.routine.sound:
+            self._worker.drop_waiting()
+            self._worker.run(partial(play, "success" if complete else "error"), otherwise=lambda _: QApplication.beep())
+
+
+def play(name: str) -> None:
+    import chime
+
+    chime.notify(name, sync=True, raise_error=True)

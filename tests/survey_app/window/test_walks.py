@@ -1,0 +1,87 @@
+from functools import partial
+
+import numpy as np
+import pytest
+import shapely
+
+from android_bridge.virtual.replay import replay_phones
+from selfloc_core.scans.batch import Role
+from selfloc_core.simulation.office import OFFICE
+from selfloc_core.survey.loading import load_recordings, load_scans
+from selfloc_core.survey.survey import Survey
+
+CORRIDOR_M = [(11, 9), (17, 9), (23, 9)]
+
+
+def walks(surveyor):
+    return {walk.name: walk for walk in surveyor.session.document.map.walks}
+
+
+def scans_of(path, walk):
+    with Survey(path) as survey:
+        return load_recordings(survey, survey.recordings().loc[list(walk.recording_ids)])
+
+
+def test_a_walk_by_waypoints_is_labelled_drawn_and_undone(in_demo, demo):
+    in_demo.cards.capture.role.setCurrentText("Test points")
+    in_demo.press(in_demo.workspace.commands.capture.waypoints)
+    in_demo.qtbot.wait(50)  # for the map to make room for the bar
+    for xy_m in CORRIDOR_M:
+        in_demo.click_map(xy_m)
+        in_demo.qtbot.wait(600)
+    in_demo.click_map((5, 2))
+    in_demo.type("Backspace")
+    assert np.allclose(in_demo.map.walks.under_way.lines_m[0], CORRIDOR_M, atol=0.1)
+    in_demo.wait(lambda: "0 scans" not in in_demo.map.tools.current.clock.text())
+    in_demo.click(in_demo.map.tools.close_button)
+    in_demo.await_capture()
+
+    walk = walks(in_demo)["Walk 2"]
+    assert walk.role == Role.TEST
+    assert np.allclose(in_demo.map.walks.test.lines_m, [CORRIDOR_M], atol=0.1)
+    scans = scans_of(demo, walk)
+    labelled = scans.where(scans.labelled)
+    assert shapely.LineString(CORRIDOR_M).distance(shapely.points(labelled.rows[["x", "y"]])).max() < 0.1
+    to_ap3 = labelled.readings["ap"] == labelled.aps.index("AP3")
+    along_m = np.repeat(labelled.rows["x"], labelled.counts)[to_ap3] - OFFICE.access_points[2].xy_m[0]
+    assert np.nanmedian(np.abs(labelled.readings["range_m"][to_ap3] - along_m)) < 2
+
+    in_demo.type("Ctrl+Z")
+    in_demo.settle()
+    assert (list(walks(in_demo)), in_demo.map.walks.test.lines_m) == (["Walk"], [])
+
+
+def test_one_key_starts_and_finishes_an_unlabelled_walk_whatever_is_clicked(in_demo, demo):
+    in_demo.type("T", "W")
+    in_demo.click_map(in_demo.points["B1"].xy_m)
+    in_demo.wait(lambda: all(row.status.text().isdigit() for row in in_demo.cards.capture.phones.rows))
+    in_demo.type("W")
+    in_demo.await_capture()
+    walk = walks(in_demo)["Walk 2"]
+    assert (walk.role, len(walk.recording_ids), in_demo.points["B1"].scans) == (Role.UNLABELLED, 3, 0)
+    assert not scans_of(demo, walk).labelled.any()
+    assert in_demo.workspace.commands.undo.text() == "Undo Walk 2"
+
+
+def test_closing_during_a_walk_by_keyboard_keeps_its_labels(in_demo, demo):
+    in_demo.type("Shift+W", "Space")
+    start_m = in_demo.session.cursor.xy_m
+    in_demo.qtbot.wait(600)
+    in_demo.type("Right" if start_m[0] < 15 else "Left", "Space")
+    end_m = in_demo.session.cursor.xy_m
+    in_demo.wait(lambda: in_demo.session.capturing.running.progress)
+    in_demo.window.close()
+    with Survey(demo) as survey:
+        rows = load_scans(survey, [Role.TRAIN]).rows.query("recording.str.startswith('Walk 2')")
+    assert len(rows)
+    assert shapely.LineString([start_m, end_m]).distance(shapely.points(rows[["x", "y"]])).max() == pytest.approx(0)
+
+
+def test_a_replay_says_why_it_cannot_walk_by_waypoints(surveyor, demo):
+    with Survey(demo) as survey:
+        surveyor.open(demo, partial(replay_phones, load_scans(survey)))
+    surveyor.type("Shift+W")
+    surveyor.click_map(CORRIDOR_M[0])
+    surveyor.await_capture()
+    surveyor.wait_for_notice("no scans for the ground between its points")
+    assert surveyor.map.tools.current is None
