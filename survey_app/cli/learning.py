@@ -80,27 +80,31 @@ def predict(
 def evaluate(
     survey_path: SurveyPath,
     model_path: Annotated[
-        Path | None, Argument(metavar="[MODEL]", help="A .model file; by default, the survey's latest model.")
+        Path | None, Argument(metavar="[MODEL]", help="A .model file; by default, the survey's model in use.")
     ] = None,
     by: Annotated[list[Grouping] | None, Option(help="Add a table with a row for each of these.")] = None,
 ) -> None:
     """Measure a model's error on the survey's test points."""
+    from selfloc_core.evaluation.assessment import Assessor
     from selfloc_core.evaluation.evaluate import Basis, evaluate
-    from selfloc_core.model.file import model_from_bytes, read_model
-    from selfloc_core.survey.models import latest_model_file
+    from selfloc_core.model.file import read_model
     from selfloc_core.survey.survey import Survey
 
     with Survey(survey_path) as survey, progress_bars() as report:
+        report(Progress("Preparing", 0, 1))
+        simulated, age_note = survey.simulated, ""
         if model_path:
             model = read_model(model_path)
-        elif model_file := latest_model_file(survey):
-            model = model_from_bytes(model_file)
+            evaluation = evaluate(model, survey, report)
+        elif in_use := Assessor().in_use(survey):
+            model, evaluation, age_note = in_use.model, in_use.evaluation, in_use.age_note
         else:
             raise InputError(f"{survey_path} has no model yet: run `selfloc train` first.")
-        evaluation, simulated = evaluate(model, survey, report), survey.simulated
     if model_path and evaluation.basis != Basis.TEST:
         print(f"{survey_path} has no test points for this model, so the figures are from the model's own training.")
     _show(evaluation, simulated=simulated or model.provenance.simulated)
+    if age_note:
+        print(age_note)
     for grouping in by or ():
         print()
         show_table(evaluation.by(grouping))

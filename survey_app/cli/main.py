@@ -5,7 +5,7 @@ from pathlib import Path
 import typer
 
 from selfloc_core.errors import USER_ERRORS, describe
-from survey_app.cli import access_points, data, learning, phones, plans, windows
+from survey_app.cli import access_points, data, learning, models, phones, plans, report, track, windows
 from survey_app.cli.console import complain
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -14,12 +14,19 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "replay": windows.replay,
     "phones": phones.phones,
     "import": data.import_,
+    "layout": data.layout,
+    "merge": data.merge,
     "plan": plans.plan,
+    "aps": access_points.aps,
     "pin": access_points.pin,
     "export": data.export,
     "train": learning.train,
     "predict": learning.predict,
     "evaluate": learning.evaluate,
+    "models": models.models,
+    "map": report.map_,
+    "report": report.report,
+    "track": track.track,
     "update": learning.update,
     "experiment": learning.experiment,
 }
