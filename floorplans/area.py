@@ -27,6 +27,11 @@ def mended(shape: shapely.Geometry) -> shapely.Geometry:
     return shapely.make_valid(shape, method="structure", keep_collapsed=False)
 
 
+def clipped(area: shapely.Geometry, to: shapely.Geometry) -> shapely.Geometry:
+    """Without the lines and points where the two only touch."""
+    return shapely.union_all(simple_parts([shapely.intersection(area, to)], dimensions=2))
+
+
 def main_angle_deg(area: shapely.Geometry) -> float:
     """The direction of most of the area's edges, within ±45°. It is 0 where they agree on none."""
     corners, ring = shapely.get_coordinates(shapely.get_rings(shapely.get_parts(area)), return_index=True)

@@ -14,7 +14,7 @@ Spot = tuple[float, float]
 
 def enclosed(corners_m: Sequence[Spot]) -> shapely.Geometry:
     shape = mended(shapely.Polygon(corners_m)) if len(corners_m) > 2 else shapely.Polygon()
-    if shape.is_empty:
+    if shapely.is_empty(shape):
         raise PlanError("These corners enclose nothing: click at least three that are not in line.")
     return shape
 
@@ -50,7 +50,8 @@ def handle_at(area: shapely.Geometry, xy_m: Spot, reach_m: float) -> Handle | No
         return None
     to_corners_m = np.hypot(*(np.array(triples)[:, 1] - xy_m).T)
     if to_corners_m.min() <= reach_m:
-        return Handle(*triples[to_corners_m.argmin()], is_corner=True)
+        before_m, corner_m, after_m = triples[to_corners_m.argmin()]
+        return Handle(before_m, corner_m, after_m, is_corner=True)
     _, start_m, end_m = triples[shapely.distance(shapely.linestrings(np.array(triples)[:, 1:]), spot).argmin()]
     return Handle(start_m, xy_m, end_m, is_corner=False)
 
@@ -66,7 +67,7 @@ def toggled_at(area: shapely.Geometry, xy_m: Spot) -> shapely.Geometry:
         for ring in part.interiors
         if (hole := shapely.Polygon(ring)).contains(shapely.Point(xy_m))
     ]
-    return area.union(min(holes, key=shapely.area)) if holes else area
+    return shapely.union(area, min(holes, key=shapely.area)) if holes else area
 
 
 def _corners(ring: shapely.Geometry) -> list[Spot]:
@@ -78,5 +79,7 @@ def _with_rings(area: shapely.Geometry, change: Callable[[list[Spot]], list[Spot
         corners = change(_corners(ring))
         return mended(shapely.Polygon(corners if len(corners) > 2 else None))
 
-    parts = shapely.get_parts(area)
-    return shapely.union_all([filled(p.exterior) - shapely.union_all([*map(filled, p.interiors)]) for p in parts])
+    def rebuilt(part: shapely.Polygon) -> shapely.Geometry:
+        return shapely.difference(filled(part.exterior), shapely.union_all([*map(filled, part.interiors)]))
+
+    return shapely.union_all([*map(rebuilt, shapely.get_parts(area))])

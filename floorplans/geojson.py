@@ -10,6 +10,7 @@ from shapely.geometry import shape
 
 from floorplans.errors import PlanError
 
+_MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, RecursionError, shapely.errors.ShapelyError)
 _WIDEST_SITE_DEG = 0.1  # 11 km, whereas a site in metres is wider than 10 cm
 
 
@@ -23,24 +24,30 @@ def read_features(name: str, data: bytes) -> tuple[list[Feature], str | None]:
     """The features that have a shape, and the name of their coordinate system if the file gives one."""
     try:
         document = json.loads(data)
-        members = document["features"] if document["type"] == "FeatureCollection" else [document]
-        members = [member if member["type"] == "Feature" else {"geometry": member} for member in members]
-        features = [
-            Feature(shapely.force_2d(shape(member["geometry"])), dict(member.get("properties") or {}))
-            for member in members
-            if member["geometry"]
-        ]
+        members = list(document["features"]) if document["type"] == "FeatureCollection" else [document]
         system = (document.get("crs") or {}).get("properties", {}).get("name")
     except UnicodeDecodeError:
         raise PlanError(f"{name} is not UTF-8 text: save the GeoJSON again in that encoding.") from None
     except json.JSONDecodeError as error:
-        raise PlanError(f"{name} is not valid JSON at line {error.lineno}: export the polygons again.") from None
-    except (LookupError, TypeError, ValueError, AttributeError, RecursionError, shapely.errors.ShapelyError):
-        raise PlanError(f"{name} is not GeoJSON: export polygons or lines as a geometry or as features.") from None
-    features = [feature for feature in features if not feature.shape.is_empty]
-    if not np.isfinite(shapely.get_coordinates([feature.shape for feature in features])).all():
-        raise PlanError(f"{name} has a coordinate that is not a finite number: export the polygons again.")
-    return features, system
+        place = f"line {error.lineno}, column {error.colno}"
+        raise PlanError(f"{name} is not valid JSON at {place} ({error.msg}): export the polygons again.") from None
+    except _MISSHAPEN:
+        raise PlanError(f"{name} is JSON but not GeoJSON: export polygons or lines, as features.") from None
+    features = (_feature(f"Shape {number} of {name}", member) for number, member in enumerate(members, 1))
+    return [feature for feature in features if not shapely.is_empty(feature.shape)], system
+
+
+def _feature(which: str, member: Any) -> Feature:
+    try:
+        geometry = member["geometry"] if member["type"] == "Feature" else member
+        flat = shapely.force_2d(shape(geometry)) if geometry else shapely.Point()
+        feature = Feature(flat, dict(member.get("properties") or {}))
+    except _MISSHAPEN as error:
+        reason = f"it has no {error}" if isinstance(error, KeyError) else error
+        raise PlanError(f"{which} is not valid GeoJSON ({reason}): export the polygons again.") from None
+    if not np.isfinite(shapely.get_coordinates(flat)).all():
+        raise PlanError(f"{which} has a coordinate that is not a finite number: export the polygons again.")
+    return feature
 
 
 def simple_parts(shapes: list[shapely.Geometry], dimensions: int) -> list[shapely.Geometry]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 from scipy import ndimage
 
-from floorplans.area import mended
+from floorplans.area import clipped, mended
 from floorplans.formats import ROS_SUFFIXES
 from floorplans.frame import Frame
 from floorplans.plan import Plan
@@ -56,7 +56,7 @@ def _drawn(lines_m: shapely.Geometry, frame: Frame, size: tuple[int, int]) -> _M
 
 def _ink(grey: NDArray[np.uint8], px_per_m: float) -> _Mask:
     """Measured against the surroundings, so that tinted rooms and a photo's shadows are not ink."""
-    paper = ndimage.grey_closing(grey, size=max(3, round(_WIDEST_STROKE_M * px_per_m)))
+    paper = ndimage.grey_closing(grey, size=(max(3, round(_WIDEST_STROKE_M * px_per_m)),) * 2)
     return (paper - grey > _FAINTEST_INK) | (grey < min(_DARKEST_FLOOR, np.median(grey) / 2))
 
 
@@ -105,11 +105,11 @@ def _traced(mask: _Mask, frame: Frame, plan: Plan) -> shapely.Geometry | None:
         if room.area >= _SMALLEST_ROOM_M2:
             rooms.append(room)
     simple = shapely.MultiPolygon(rooms).simplify(max(1.2 * frame.metres_per_pixel, _CLEARANCE_M / 2))
-    area = mended(mended(simple).intersection(plan.outline())).buffer(0)
-    return None if area.is_empty else area
+    area = clipped(mended(simple), shapely.transform(plan.shown_px, plan.scaled_frame.to_metres))
+    return None if shapely.is_empty(area) else area
 
 
-def _parts(mask: _Mask) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
+def _parts(mask: _Mask) -> tuple[NDArray[np.integer], NDArray[np.intp]]:
     """Each pixel's part, counted from 1, and the (parts, 2) height and width of each."""
     labels, _ = ndimage.label(mask, np.ones((3, 3)))
     spans = [(rows.stop - rows.start, columns.stop - columns.start) for rows, columns in ndimage.find_objects(labels)]
@@ -135,4 +135,4 @@ def _closed(mask: _Mask, radius_px: float) -> _Mask:
 
 
 def _square_opened(mask: _Mask, side_px: float) -> _Mask:
-    return ndimage.grey_opening(mask, size=max(3, round(side_px)))
+    return ndimage.grey_opening(mask, size=(max(3, round(side_px)),) * 2)

@@ -29,7 +29,7 @@ def read(name: str, data: bytes, view: View) -> Drawing:
 
     shapes = list(shapely.transform([feature.shape for feature in features], project))
     edges = [*simple_parts(shapes, 1), *shapely.get_rings(simple_parts(shapes, 2))]
-    linework = Linework(walls=[shapely.get_coordinates(edge) for edge in edges if not edge.is_empty])
+    linework = Linework(walls=[shapely.get_coordinates(edge) for edge in edges if not shapely.is_empty(edge)])
     for feature, shape in zip(features, shapes, strict=True):
         text = feature.properties.get("name")
         if isinstance(text, str) and text.isascii():  # the only font that is sure to be there has no more

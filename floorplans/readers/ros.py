@@ -36,9 +36,12 @@ def read(path: Path, read_bytes: Callable[[Path], bytes]) -> Drawing:
     try:
         # The base loader leaves every value as text, so it builds no objects and does not misread 5e-2.
         described = msgspec.convert(yaml.load(data, yaml.BaseLoader), _Description, strict=False)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise PlanError(f"{path.name} is not valid YAML at line {line} ({error.problem}): correct it.") from None
     except (yaml.YAMLError, msgspec.ValidationError, RecursionError) as error:
-        reason = " ".join(str(error).split())
-        raise PlanError(f"{path.name} is not a ROS map ({reason}): it needs image, resolution and origin.") from None
+        reason = str(error).partition("\n")[0]
+        raise PlanError(f"{path.name} is not a ROS map ({reason}): give the file that map_saver wrote.") from None
 
     # The folder is that of the robot's computer, and only the YAML's own is ours to read.
     beside = path.with_name(PureWindowsPath(described.image).name or path.name)

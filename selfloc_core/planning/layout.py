@@ -6,7 +6,7 @@ from typing import Any
 
 import shapely
 
-from floorplans.area import main_angle_deg
+from floorplans.area import clipped, main_angle_deg
 from floorplans.drawing import MarkedAccessPoint
 from floorplans.errors import PlanError
 from floorplans.grid import Grid
@@ -20,8 +20,8 @@ from selfloc_core.survey.floors import Floor, read_floor
 from selfloc_core.survey.survey import Pin, Survey
 
 MOST_CELLS = 50_000
-_USUAL_CELLS = 200
-_USUAL_PITCHES_M = (1.0, 2.0, 3.0, 5.0, 10.0, 20.0, 50.0)
+_USUAL_CELLS = 300
+_USUAL_PITCHES_M = (1.0, 2.0, 3.0, 5.0)
 _WALKING_M_PER_S = 1.0
 
 
@@ -43,7 +43,7 @@ def lay_plan(survey: Survey, name: str, plan: Plan, marks: Sequence[MarkedAccess
 
 def lay_area(floor: Floor, plan: Plan | None, area: shapely.Geometry | None) -> Edit:
     """A floor that has no grid gets one."""
-    floor = replace(floor, area=None if area is None or area.is_empty else area)
+    floor = replace(floor, area=None if area is None or shapely.is_empty(area) else area)
     if floor.grid is None and (covered := ground(floor, plan)):
         floor = replace(floor, grid=usual_grid(covered))
     return together("change the walkable area", floor_edits.set_area(floor.name, floor.area), _keep_grid(floor, plan))
@@ -72,11 +72,11 @@ def change_grid(floor: Floor, plan: Plan | None, **settings: Any) -> Edit:
 
 
 def usual_grid(covered: shapely.Geometry, pitch_m: float | None = None) -> Grid:
-    """Runs along the walls, at the finest round pitch that can be surveyed in about an hour."""
-    angle_deg = main_angle_deg(covered)
+    """Runs along the walls, at the finest round pitch that makes a morning's work or less."""
+    angle_deg, area_m2 = main_angle_deg(covered), shapely.area(covered)
     if pitch_m is None:
-        pitch_m = next((p for p in _USUAL_PITCHES_M if covered.area / p**2 <= _USUAL_CELLS), _USUAL_PITCHES_M[-1])
-        while covered.area / pitch_m**2 > MOST_CELLS / 2 or not Grid(pitch_m, angle_deg=angle_deg).can_cover(covered):
+        pitch_m = next((p for p in _USUAL_PITCHES_M if area_m2 / p**2 <= _USUAL_CELLS), _USUAL_PITCHES_M[-1])
+        while area_m2 / pitch_m**2 > MOST_CELLS / 2 or not Grid(pitch_m, angle_deg=angle_deg).can_cover(covered):
             pitch_m *= 10
     return Grid(pitch_m, (pitch_m / 2, pitch_m / 2), angle_deg)
 
@@ -92,7 +92,7 @@ def crop(floor: Floor, plan: Plan, box_m: shapely.Polygon | None) -> Edit:
     placed = floor_edits.place_plan(floor.name, cropped)
     if box_m is None:
         return together("show the whole plan", placed, _keep_grid(floor, cropped))
-    area = floor.area and floor.area.intersection(box_m).buffer(0)
+    area = floor.area and clipped(floor.area, box_m)
     return together("crop the plan", placed, lay_area(floor, cropped, area))
 
 

@@ -26,7 +26,8 @@ def move_recordings(survey: Survey, floor: str, motion: Motion, *, imported_only
         ),
         ("waypoints", ("id",), f"capture_id IN (SELECT capture_id FROM recordings WHERE {chosen})"),
     )
-    return Edit("move", tuple(_moved(survey.database, *place, floor, motion) for place in places))
+    moves = (_moved(survey.database, table, keys, condition, floor, motion) for table, keys, condition in places)
+    return Edit("move", tuple(moves))
 
 
 def move_pins(survey: Survey, floor: str, motion: Motion) -> Edit:

@@ -80,6 +80,8 @@ def _scaled(drawing: "Drawing", width: str | None, scale: float | None, units: s
 
 
 def _lay_ground(survey: "Survey", name: str, scaled: "Plan", propose_area: bool, pitch_m: float | None) -> str:
+    import shapely
+
     from selfloc_core.planning import layout
     from selfloc_core.planning.floor_map import ground
     from selfloc_core.survey.floors import read_floor
@@ -91,7 +93,9 @@ def _lay_ground(survey: "Survey", name: str, scaled: "Plan", propose_area: bool,
     floor = read_floor(survey.database, name)
     if not (propose_area or pitch_m) or not floor.grid or not (covered := ground(floor, scaled)):
         return ""
-    return f"{len(floor.grid.cells(covered)):,} cells, {floor.grid.pitch_m:g} m apart, on {covered.area:,.0f} m2"
+    return (
+        f"{len(floor.grid.cells(covered)):,} cells, {floor.grid.pitch_m:g} m apart, on {shapely.area(covered):,.0f} m2"
+    )
 
 
 def _report(file: Path, drawing: "Drawing", scaled: "Plan", *, stated: bool) -> None:

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from selfloc_core.survey.floors import floor_title
 from survey_app.window.commands import Commands
-from survey_app.window.look.widgets import action_button, choice, label, progress_bar, row
+from survey_app.window.look.widgets import action_button, choice, label, plain_tooltip, progress_bar, row
 from survey_app.window.map.view import MapView
 from survey_app.window.session.session import Session
 
@@ -13,22 +13,30 @@ class Header(QWidget):
     def __init__(self, session: Session, commands: Commands, view: MapView) -> None:
         super().__init__()
         self._document, self._transfer, self._view = session.document, session.transfer, view
-        self.advice = label(kind="advice")
+        self.advice = label(kind="advice", wrap=True)
         self.advice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.badge = label("Simulated site", "badge")
+        self.badge = label("Simulated", "badge")
+        self.view_only = label("View only", "badge")
+        self.view_only.setToolTip(plain_tooltip(self._document.view_only))
         self.floors = choice("The floor on the map")
         self.floors.setMaximumWidth(200)
         self._busy = progress_bar()
         self._busy.setRange(0, 0)
         self._busy.setFixedWidth(70)
-        tools = (commands.undo, commands.redo, commands.zoom_out, commands.zoom_in, commands.fit)
+        tools = (commands.undo, commands.redo, commands.zoom_out, commands.zoom_in, commands.fit, commands.panels)
         layout = row(
-            self.advice, self._busy, self.badge, self.floors, *(action_button(a, icon_only=True) for a in tools)
+            self.advice,
+            self._busy,
+            self.badge,
+            self.view_only,
+            self.floors,
+            *(action_button(a, icon_only=True) for a in tools),
         )
         layout.setStretch(0, 1)
         layout.setContentsMargins(14, 6, 10, 6)
         self.setLayout(layout)
         self.badge.setVisible(self._document.simulated)
+        self.view_only.setVisible(bool(self._document.view_only))
 
         self.floors.activated.connect(self._choose_floor)
         self._document.changed.connect(self._list_floors)

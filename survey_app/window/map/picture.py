@@ -16,7 +16,8 @@ from floorplans.frame import Frame
 
 def to_metres(frame: Frame) -> QTransform:
     along_row, down_column = replace(frame, top_left_m=(0, 0)).to_metres([(1, 0), (0, 1)])
-    return QTransform(*along_row, *down_column, *frame.top_left_m)
+    x, y = frame.top_left_m
+    return QTransform(*along_row, *down_column, x, y)
 
 
 class Picture:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from survey_app.window.look.theme import COLOURS
@@ -50,7 +50,7 @@ class ScaleBar(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         bar = QRectF(self.width() - 1 - self.length_px, self.height() - 9, self.length_px, 5)
         with QPainter(self) as painter:
-            painter.setPen(QPen(QColor(COLOURS.ink), 1))
+            painter.setPen(QPen(self.palette().windowText().color(), 1))
             painter.drawPolyline([bar.topLeft(), bar.bottomLeft(), bar.bottomRight(), bar.topRight()])
             above = QRectF(bar.left(), 0, bar.width(), bar.bottom())
             painter.drawText(above, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, f"{self.length_m:g} m")

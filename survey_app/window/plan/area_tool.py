@@ -52,7 +52,7 @@ class AreaTool(FloorTool):
         if self._corners_m:
             return "Click the next corner. Backspace takes one back."
         outline = f"Click round {'what people cannot walk on' if self.cut.isChecked() else 'where people can walk'}."
-        if self._area.is_empty:
+        if shapely.is_empty(self._area):
             return outline
         return f"{outline} Drag a corner or an edge to move it. Right-click removes a corner, a part or a hole."
 
@@ -73,7 +73,7 @@ class AreaTool(FloorTool):
         self._tint.show_shape(self._area)
         self._handles.show_corners(shapely.get_coordinates(self._area))
         self.propose.setEnabled(self._editor.map.plan is not None)
-        self.clear.setEnabled(not self._area.is_empty)
+        self.clear.setEnabled(not shapely.is_empty(self._area))
 
     def click(self, xy_m: Spot) -> None:
         if len(self._corners_m) > 2 and math.dist(xy_m, self._corners_m[0]) <= self._reach_m:
@@ -93,7 +93,7 @@ class AreaTool(FloorTool):
             self._set_corners(self._corners_m[:-1])
         elif (handle := handle_at(self._area, xy_m, self._reach_m)) and handle.is_corner:
             self._change(lambda area: handle.move(area, None))
-        elif not toggled_at(self._area, xy_m).equals(self._area):
+        elif toggled_at(self._area, xy_m) != self._area:
             self._change(lambda area: toggled_at(area, xy_m))
         return True
 
@@ -139,10 +139,10 @@ class AreaTool(FloorTool):
         self._set_corners([])
         if self.cut.isChecked():  # with no area yet, all of the plan counts as walkable
             self._editor.change(
-                lambda f, plan: layout.lay_area(f, plan, (ground(f, plan) or _NOTHING) - enclosed(corners_m))
+                lambda f, plan: layout.lay_area(f, plan, shapely.difference(ground(f, plan), enclosed(corners_m)))
             )
         else:
-            self._change(lambda area: area | enclosed(corners_m))
+            self._change(lambda area: shapely.union(area, enclosed(corners_m)))
 
     def _change(self, change: Callable[[shapely.Geometry], shapely.Geometry]) -> None:
         self._editor.change(lambda floor, plan: layout.lay_area(floor, plan, change(floor.area or _NOTHING)))

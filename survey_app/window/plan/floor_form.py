@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QDoubleSpinBox, QLineEdit, QWidget
 
 from selfloc_core.survey.floors import Floor, next_floor
-from survey_app.window import dialogs
+from survey_app.window.dialogs import ask_fields
 from survey_app.window.session.document import Document
 
 _HIGHEST_M = 10_000
@@ -17,7 +17,7 @@ def ask_floor(parent: QWidget, title: str, floor: Floor, then: _Then) -> None:
     elevation = QDoubleSpinBox(suffix=" m", minimum=-_HIGHEST_M, maximum=_HIGHEST_M, value=floor.elevation_m)
     explanation = "Tables and fixes name the floor exactly as it is written here. Floors are listed by elevation."
     fields = {"Name": name, "Elevation": elevation}
-    dialogs.ask_fields(parent, title, explanation, fields, lambda: then(name.text().strip(), elevation.value()))
+    ask_fields(parent, title, explanation, fields, lambda: then(name.text().strip(), elevation.value()))
     name.selectAll()
 
 

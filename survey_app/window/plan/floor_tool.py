@@ -7,6 +7,14 @@ from survey_app.window.map.view import MapView
 from survey_app.window.plan.editor import FloorEditor
 
 
+def number_box(suffix: str, least: float, most: float, decimals: int, tooltip: str) -> QDoubleSpinBox:
+    """It reports a number once that is typed in full."""
+    box = QDoubleSpinBox(suffix=suffix, decimals=decimals, minimum=least, maximum=most)
+    box.setKeyboardTracking(False)
+    box.setToolTip(tooltip)
+    return box
+
+
 class FloorTool(Tool):
     """Each change that it makes is in the survey at once, as a step that can be undone."""
 

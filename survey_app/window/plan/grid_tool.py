@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtWidgets import QDoubleSpinBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from selfloc_core.planning import layout
 from selfloc_core.planning.floor_map import FloorMap, ground
@@ -10,19 +10,17 @@ from survey_app.window.look.widgets import label
 from survey_app.window.map.mouse import Spot
 from survey_app.window.map.view import MapView
 from survey_app.window.plan.editor import FloorEditor
-from survey_app.window.plan.floor_tool import FloorTool
+from survey_app.window.plan.floor_tool import FloorTool, number_box
 from survey_app.window.plan.workload import workload
 
 
 class GridTool(FloorTool):
     def __init__(self, editor: FloorEditor, view: MapView) -> None:
         super().__init__(editor, view)
-        self.pitch = QDoubleSpinBox(suffix=" m", minimum=0.05, maximum=1000, singleStep=0.25, decimals=3)
-        self.angle = QDoubleSpinBox(suffix="°", minimum=-180, maximum=180, decimals=1, wrapping=True)
-        self.pitch.setToolTip("The distance between cells. Captured points stay where they are.")
-        self.angle.setToolTip("Anticlockwise")
+        self.pitch = number_box(" m", 0.05, 1000, 3, "The distance between cells. Captured points stay where they are.")
+        self.pitch.setSingleStep(0.25)
+        self.angle = number_box("°", -180, 180, 1, "Anticlockwise")
         for box, setting in ((self.pitch, "pitch_m"), (self.angle, "angle_deg")):
-            box.setKeyboardTracking(False)
             box.valueChanged.connect(lambda value, setting=setting: self._change(**{setting: value}))
         self.refresh()
         if editor.map.floor.grid is None:

@@ -1,5 +1,6 @@
 """Fits one map to another by spots that are clicked on both."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -58,7 +59,7 @@ class _Pane(Preview):
         self._sketch.show_corners(self.spots)
         self._sketch.show_texts([(str(number), spot) for number, spot in enumerate(self.spots, 1)])
         self.guests.setData(*(motion.points(_thinned(other.points)) if motion else np.empty((0, 2))).T)
-        self._guest_area.show_shape(motion and other.area and motion.shape(other.area))
+        self._guest_area.show_shape(motion.shape(other.area) if motion and other.area else None)
 
 
 class MatchDialog(MapDialog):
@@ -70,9 +71,11 @@ class MatchDialog(MapDialog):
         self.moving, self.staying = _Pane(moving), _Pane(staying)
         self._clicked: list[_Pane] = []
         self.instruction, self.fit = label(kind="advice", wrap=True), label(kind="note", wrap=True)
-        self.scaling = QCheckBox("Fit the scale too", checked=moving.plan is not None)
+        self.scaling = QCheckBox("Fit the scale too")
+        self.scaling.setChecked(moving.plan is not None)
         self.scaling.setEnabled(moving.in_metres)
-        self.mirrored = QCheckBox("Mirror the points", toolTip="For a table whose y runs down")
+        self.mirrored = QCheckBox("Mirror the points")
+        self.mirrored.setToolTip("For a table whose y runs down")
         self.back = button("Take back a click", self._take_back)
         self.back.setAutoDefault(False)
         panes = row(*(column(label(p.side.title, "heading"), p) for p in (self.moving, self.staying)), spacing=12)
@@ -89,6 +92,9 @@ class MatchDialog(MapDialog):
         self.scaling.toggled.connect(self._refresh)
         self.mirrored.toggled.connect(self._refresh)
         self._refresh()
+
+    def ask(self, then: Callable[[Motion], object]) -> None:
+        self.show_for(lambda: self.motion and then(self.motion))
 
     def _click(self, pane: _Pane, xy: Spot) -> None:
         if len(pane.spots) > self._pairs():  # a second click on one side corrects the first

@@ -1,6 +1,5 @@
 """The ways in which a plan gets its place on the site."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from enum import StrEnum
 from functools import partial
@@ -23,7 +22,6 @@ from survey_app.window.plan.editor import FloorEditor, required
 from survey_app.window.plan.floor_form import ask_new_floor
 from survey_app.window.plan.match_dialog import MatchDialog, Side
 from survey_app.window.plan.plan_dialog import IN_PIXELS, PlanDialog
-from survey_app.window.plan.preview import MapDialog
 
 
 class Use(StrEnum):
@@ -55,7 +53,7 @@ class Opening:
             if (metres_per_pixel := dialog.plan.scaled_frame.metres_per_pixel) != plan.scaled_frame.metres_per_pixel:
                 self._editor.move(partial(layout.rescale, metres_per_pixel=metres_per_pixel), self._view.fit)
 
-        _show(dialog, rescale)
+        dialog.show_for(rescale)
 
     def choose_layers(self) -> None:
         placed, name = required(self._editor.map.plan), self._editor.map.floor.name
@@ -69,7 +67,7 @@ class Opening:
                 chosen = dialog.drawing
                 self._editor.apply(lambda survey: layout.lay_plan(survey, name, chosen.in_place_of(earlier, placed)))
 
-            _show(dialog, change)
+            dialog.show_for(change)
 
         self._worker.run(partial(draw, placed.file_name, placed.data, replace(placed.view, crop_px=None)), offer)
 
@@ -82,10 +80,7 @@ class Opening:
                 return
             sides = Side("Imported points", points=points_m), Side("Plan", floor_map.plan, area=floor_map.floor.area)
             dialog = MatchDialog(self._parent, "Align the imported points", *sides)
-            _show(
-                dialog,
-                lambda: self._editor.relabel(partial(layout.align_imported, motion=dialog.motion), self._view.fit),
-            )
+            dialog.ask(lambda fit: self._editor.relabel(partial(layout.align_imported, motion=fit), self._view.fit))
 
         self._document.read(partial(read_positions, floor=floor_map.floor.name, imported_only=True), offer)
 
@@ -106,7 +101,7 @@ class Opening:
             uses = [Use.AFRESH]
         dialog = PlanDialog(self._parent, drawing, self._worker, uses, Use.MATCH)
         takers = {Use.MATCH: self._match, Use.AS_IT_LIES: self._lay, Use.AFRESH: self._start, Use.NEW_FLOOR: self._add}
-        _show(dialog, lambda: takers[Use(dialog.use.currentText())](dialog.drawing, dialog.plan))
+        dialog.show_for(lambda: takers[Use(dialog.use.currentText())](dialog.drawing, dialog.plan))
 
     def _start(self, drawing: Drawing, plan: Plan) -> None:
         name = self._editor.map.floor.name
@@ -135,7 +130,7 @@ class Opening:
             new = Side(plan.file_name, plan.with_frame(frame), in_metres=plan.frame is not None)
             old = Side("This floor", floor_map.plan, points_m, floor_map.floor.area)
             dialog = MatchDialog(self._parent, "Match the new plan to this floor", new, old)
-            _show(dialog, lambda: dialog.motion and self._lay(drawing, plan.with_frame(dialog.motion.frame(frame))))
+            dialog.ask(lambda fit: self._lay(drawing, plan.with_frame(fit.frame(frame))))
 
         self._document.read(partial(read_positions, floor=floor_map.floor.name), offer)
 
@@ -148,8 +143,3 @@ class Opening:
         if drawing.access_points:
             news += f" {counted(len(drawing.access_points), 'access point')} pinned."
         self._editor.notices.news.emit(news)
-
-
-def _show(dialog: MapDialog, on_accept: Callable[[], object]) -> None:
-    dialog.accepted.connect(on_accept)
-    dialog.open()

@@ -1,16 +1,20 @@
 """A map inside a dialog."""
 
+from collections.abc import Callable
+
+import numpy as np
 import shapely
-from numpy.typing import ArrayLike
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFrame, QWidget
 
 from floorplans.plan import Plan
+from selfloc_core.arrays import Floats
 from survey_app.window.look.widgets import STRETCH, column, frame, label, row
 from survey_app.window.map.scale import ScaleBar
 from survey_app.window.map.view import MapView
 from survey_app.window.plan.plan_item import PlanItem
 
+_NO_POINTS = np.empty((0, 2))
 _MARGIN = 0.03
 _SHARE_OF_WINDOW = 0.93
 
@@ -33,10 +37,10 @@ class Preview(QFrame):
         self.setContentsMargins(3, 3, 3, 3)
         self.view.zoomed.connect(self._follow_zoom)
 
-    def show_plan(self, plan: Plan | None, also_xy: ArrayLike = ()) -> None:
+    def show_plan(self, plan: Plan | None, also_xy: Floats = _NO_POINTS) -> None:
         self._plan.show_plan(plan)
         self.view.show_axes(self._plan.plan is None)
-        seen = [plan and plan.outline(), shapely.multipoints(also_xy) if len(also_xy) else None]  # type: ignore[arg-type]
+        seen = [plan.outline() if plan else None, shapely.MultiPoint(also_xy)]
         left, bottom, right, top = shapely.total_bounds(seen).tolist()
         margin = _MARGIN * max(right - left, top - bottom) or 1
         self.view.set_extent(
@@ -69,3 +73,7 @@ class MapDialog(QDialog):
         self.ok.setDefault(True)
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
+
+    def show_for(self, on_accept: Callable[[], object]) -> None:
+        self.accepted.connect(on_accept)
+        self.open()

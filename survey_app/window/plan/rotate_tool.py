@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtWidgets import QDoubleSpinBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from floorplans.frame import squaring_angle_deg
 from selfloc_core.planning import layout
@@ -9,7 +9,7 @@ from survey_app.window.look.widgets import action, action_button, label
 from survey_app.window.map.mouse import Spot
 from survey_app.window.map.view import MapView
 from survey_app.window.plan.editor import FloorEditor, required
-from survey_app.window.plan.floor_tool import FloorTool
+from survey_app.window.plan.floor_tool import FloorTool, number_box
 from survey_app.window.plan.ruler import RulerTool
 
 
@@ -19,8 +19,7 @@ class RotateTool(FloorTool):
         self._ruler = RulerTool(view)
         self.left = action(self, "A quarter turn left", "rotate-left", partial(self._turn, 90))
         self.right = action(self, "A quarter turn right", "rotate-right", partial(self._turn, -90))
-        self.angle = QDoubleSpinBox(suffix="°", minimum=-180, maximum=180, wrapping=True, keyboardTracking=False)
-        self.angle.setToolTip("Anticlockwise, from the way that the file has it")
+        self.angle = number_box("°", -180, 180, 2, "Anticlockwise, from the way that the file has it")
         self.angle.valueChanged.connect(self._turn_to)
         self._ruler.measured.connect(self._straighten)
         self.refresh()

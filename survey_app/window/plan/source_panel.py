@@ -18,7 +18,7 @@ class SourcePanel(QWidget):
         super().__init__()
         self.pages = choice("The page to use", drawing.pages)
         self.pages.setSizeAdjustPolicy(self.pages.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.layers = QListWidget(toolTip="The layers to draw")
+        self.layers = QListWidget()
         self.layers.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.layers.setMinimumHeight(70)
         for layer in drawing.layers:

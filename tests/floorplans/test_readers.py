@@ -1,0 +1,289 @@
+import base64
+import json
+import struct
+import zlib
+
+import ezdxf
+import numpy as np
+import pyproj
+import pytest
+import shapely
+from PIL import Image
+
+from floorplans import reading
+from floorplans.errors import PlanError
+from floorplans.plan import View
+from floorplans.proposal import propose_area
+from floorplans.readers import dxf, esx, geojson, pdf, svg
+from floorplans.readers.printed_scale import printed_scale
+from floorplans.reading import draw, read_drawing
+from tests import plan_files as files
+from tests.plan_files import encoded, picture
+
+
+def grey_at(plan, *spots_m):
+    image, frame = plan.overview(600)
+    return [image.convert("L").getpixel(tuple(frame.to_pixels(xy).astype(int).tolist())) for xy in spots_m]
+
+
+def assert_is_the_building(plan, corner_m=(0, 0)):
+    """Upright and unmirrored, with two rooms that a doorway joins."""
+    wall, doorway, mirrored_wall = grey_at(plan, *np.add([(12, 5.6), (12, 4.3), (8, 7)], corner_m))
+    assert wall < 200 < min(doorway, mirrored_wall)
+    area = shapely.transform(propose_area(plan), lambda xy: xy - corner_m)
+    assert area.bounds == pytest.approx((0.2, 0.2, 19.8, 9.8), abs=0.2)
+    assert area.contains(shapely.LineString([(1, 4.6), (19, 4.6)]))
+    assert not area.intersects(shapely.Point(12, 7))
+
+
+def png_header(width, height):
+    def chunk(body):
+        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+
+    return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR" + struct.pack(">IIB4x", width, height, 8)) + chunk(b"IDAT")
+
+
+def as_ink_on_nothing(image):
+    ink = Image.new("RGBA", image.size, "black")
+    ink.putalpha(image.convert("L").point(lambda grey: 255 - grey))
+    return ink
+
+
+def tagged(kind):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    return encoded(picture().rotate(90, expand=True), kind, exif=exif)
+
+
+PICTURES = {
+    "transparent.png": lambda: encoded(as_ink_on_nothing(picture())),
+    "palette.PNG": lambda: encoded(picture().convert("P")),
+    "deep.png": lambda: encoded(Image.fromarray(np.asarray(picture().convert("L"), np.uint16) * 200 + 9000)),
+    "turned.jpg": lambda: tagged("JPEG"),
+    "turned.tif": lambda: tagged("TIFF"),
+    "cmyk.jpeg": lambda: encoded(picture().convert("CMYK"), "JPEG"),
+    "fax.tiff": lambda: encoded(picture().convert("1"), "TIFF", compression="group4"),
+}
+
+
+@pytest.mark.parametrize("name", PICTURES)
+def test_a_picture_is_upright_on_white_paper_and_has_no_scale(name):
+    drawing = draw(name, PICTURES[name]())
+    assert drawing.trusted_m_per_unit is None
+    assert_is_the_building(drawing.plan.with_width(24), (2, 2))
+
+
+def test_a_tiff_has_pages():
+    data = encoded(Image.new("L", (30, 30)), "TIFF", save_all=True, append_images=[picture()])
+    assert draw("two.tif", data, View(page=1)).plan.size_px == picture().size
+    with pytest.raises(PlanError, match="no page 3: it has 2"):
+        draw("two.tif", data, View(page=2))
+
+
+def test_a_pdf_page_is_scaled_as_its_title_block_says():
+    data = files.pdf("Cover", "Scale 1:200")
+    assert pdf.read("a.pdf", data, View()).trusted_m_per_unit is None
+    drawing = pdf.read("a.pdf", data, View(page=1))
+    assert drawing.size_m(drawing.trusted_m_per_unit) == pytest.approx((24, 14), abs=0.02)
+    assert_is_the_building(drawing.at(200), (2, 2))
+
+
+def test_a_pdf_page_of_any_size_makes_a_picture_of_bounded_size():
+    assert max(pdf.read("a.pdf", files.pdf("", size_pt=(1_000_000, 10_000)), View()).plan.size_px) <= 7001
+
+
+@pytest.mark.parametrize(
+    ("text", "ratio"),
+    [
+        ("SCALE: 1:100 @ A1", 100),
+        ("Maßstab 1 : 50, ramp 1:20", 50),
+        ("Ground floor 1:200", 200),
+        ('SCALE: 1/8" = 1\'-0"', 96),
+        ("Scale 3/16\"=1'", 64),
+        ("1\" = 20'", 240),
+        ('1 1/2" = 1\'-0"', 8),
+        ("1/4 inch to 1 ft scale\n1/48th scale", 48),
+        ("Plan, scale 1:100. Detail, scale 1:20", None),
+        ("Printed at 11:50 and 1:50, ramp 1:12", None),
+    ],
+)
+def test_only_one_clear_printed_scale_is_taken(text, ratio):
+    assert printed_scale(text)[0] == ratio
+
+
+def test_an_svg_has_a_scale_only_with_a_size_on_paper():
+    drawing = svg.read("a.svg", files.svg("<text>Scale <tspan>1:100</tspan></text>"), View())
+    assert drawing.size_m(drawing.trusted_m_per_unit) == pytest.approx((24, 2.4), abs=0.01)
+    assert svg.read("a.svg", files.svg("<text>Scale 1:100</text>", size=""), View()).trusted_m_per_unit is None
+
+
+def test_an_svg_shows_the_pictures_in_it_and_none_from_outside(tmp_path, monkeypatch):
+    black = encoded(Image.new("RGB", (4, 4)))
+    for name in ("private.png", "#private.png"):
+        (tmp_path / name).write_bytes(black)
+    monkeypatch.chdir(tmp_path)
+    inner = base64.b64encode(files.svg('<image href="private.png" width="100" height="10"/>')).decode()
+    targets = [
+        f'href="data:image/png;base64,{base64.b64encode(black).decode()}"',
+        f'xlink:href="{tmp_path / "private.png"}"',
+        'href="#private.png"',
+        f'href="data:image/svg+xml;base64,{inner}"',
+    ]
+    images = "".join(f'<image {t} x="{20 * n}" width="10" height="10"/>' for n, t in enumerate(targets, 1))
+    plan = svg.read("a.svg", files.svg(images), View()).plan.with_width(100)
+    assert grey_at(plan, (25, 5), (45, 5), (65, 5), (85, 5)) == [0, 255, 255, 255]
+
+
+def test_an_svg_cannot_load_an_entity_from_a_file(tmp_path):
+    (tmp_path / "private.txt").write_text("Scale 1:100")
+    doctype = f'<!DOCTYPE svg [<!ENTITY e SYSTEM "{(tmp_path / "private.txt").as_uri()}">]>'.encode()
+    with pytest.raises(PlanError, match="cannot be drawn"):
+        svg.read("a.svg", doctype + files.svg("<text>&e;</text>"), View())
+
+
+@pytest.mark.parametrize("fmt", ["asc", "bin"])
+def test_a_dxf_keeps_its_coordinates_and_starts_with_the_layers_that_are_on(tmp_path, fmt):
+    drawing = dxf.read("a.dxf", files.dxf(tmp_path / "a.dxf", fmt=fmt).read_bytes(), View())
+    assert (drawing.layers, drawing.plan.view.layers) == (("A-WALL", "Notes", "Old"), ("A-WALL", "Notes"))
+    plan = drawing.at(drawing.trusted_m_per_unit)
+    assert plan.outline().bounds == pytest.approx((-5, 0, 20, 10))
+    assert_is_the_building(plan)
+
+
+def test_a_dxf_layer_that_is_frozen_can_be_chosen_and_one_that_is_missing_cannot(tmp_path):
+    data = files.dxf(tmp_path / "a.dxf").read_bytes()
+    assert dxf.read("a.dxf", data, View(layers=("a-wall", "Old"))).size_m(0.001) == pytest.approx((30, 10), abs=0.01)
+    with pytest.raises(PlanError, match="no layer Roof: choose among A-WALL, Notes, Old"):
+        dxf.read("a.dxf", data, View(layers=("Roof",)))
+
+
+def test_a_dxf_draws_no_linked_picture(tmp_path):
+    Image.new("RGB", (4, 4)).save(tmp_path / "private.png")
+    document = ezdxf.readfile(files.dxf(tmp_path / "a.dxf"))
+    linked = document.add_image_def(str(tmp_path / "private.png"), (4, 4))
+    document.modelspace().add_image(linked, (0, 0), (50_000, 50_000))
+    document.save()
+    assert dxf.read("a.dxf", (tmp_path / "a.dxf").read_bytes(), View()).size_m(0.001) == pytest.approx((25, 10))
+
+
+@pytest.mark.parametrize(("last", "complaint"), [("none", "entities, and 500,000 is the most"), ("b0", "itself")])
+def test_dxf_blocks_that_multiply_are_refused(tmp_path, last, complaint):
+    document = ezdxf.new()
+    for depth in range(12):
+        block = document.blocks.new(f"b{depth}")
+        for _ in range(10):
+            block.add_blockref(f"b{depth + 1}" if depth < 11 else last, (0, 0))
+    document.blocks.new("none")
+    document.modelspace().add_blockref("b0", (0, 0))
+    document.saveas(tmp_path / "a.dxf")
+    with pytest.raises(PlanError, match=complaint):
+        dxf.read("a.dxf", (tmp_path / "a.dxf").read_bytes(), View())
+
+
+def in_degrees(x, y):
+    earth = pyproj.Geod(ellps="WGS84")
+    return earth.fwd(*earth.fwd(10.7, 59.9, 0, y)[:2], 90, x)[:2]
+
+
+def in_web_mercator(x, y):
+    return pyproj.Proj("EPSG:3857")(*in_degrees(x, y))
+
+
+@pytest.mark.parametrize(
+    ("place", "system", "corner_m"),
+    [
+        (lambda x, y: (x + 3, y - 4), "urn:ogc:def:crs:OGC:1.3:CRS84", (3, -4)),
+        (in_degrees, None, (0, 0)),
+        (in_web_mercator, "urn:ogc:def:crs:EPSG::3857", (0, 0)),
+        (lambda x, y: (x + 500_000, y + 4_800_000), "EPSG:32631", (500_000, 4_800_000)),
+    ],
+)
+def test_geojson_comes_out_in_true_metres(place, system, corner_m):
+    data = files.geojson(place, crs=system and {"type": "name", "properties": {"name": system}})
+    drawing = geojson.read("a.geojson", data, View())
+    assert drawing.size_m(drawing.trusted_m_per_unit) == pytest.approx((20, 10), abs=0.01)
+    assert_is_the_building(drawing.at(1), corner_m)
+
+
+def test_geojson_levels_are_pages():
+    document = json.loads(files.geojson())
+    for feature, level in zip(document["features"], (0, "1", "0;1"), strict=True):
+        feature["properties"] = {"level": level}
+    drawing = geojson.read("a.geojson", json.dumps(document).encode(), View(page=1))
+    assert drawing.pages == ("Level 0", "Level 1")
+    assert shapely.get_num_geometries(drawing.plan.walls_px) == 2
+
+
+def test_an_ekahau_project_gives_its_scale_its_walls_and_its_access_points():
+    drawing = draw("a.esx", files.esx())
+    plan = drawing.at(drawing.trusted_m_per_unit)
+    assert plan.size_m == pytest.approx((24, 14))
+    assert plan.walls_px.length / 20 == pytest.approx(60 + 8.8)
+    marks = {ap.name: (*plan.frame.to_metres(ap.xy_px).round(6), ap.height_m) for ap in drawing.access_points}
+    assert marks == {"Hall": (5, 9, 2.4), "02:00:00:00:00:0a": (17, 4, None)}
+    assert_is_the_building(plan, (2, 2))
+
+
+def test_a_zip_bomb_is_refused_unopened():
+    with pytest.raises(PlanError, match="unpacks to 51 MB"):
+        draw("a.esx", files.esx(**{"wallPoints.json": bytes(esx.MOST_LIST_BYTES + 10**6)}))
+
+
+def test_a_ros_map_lies_at_its_origin_and_its_unknown_ground_is_not_walkable(tmp_path):
+    assert_is_the_building(read_drawing(files.ros(tmp_path)).at(1))
+    turned = read_drawing(files.ros(tmp_path, origin=f"[1, 2, {np.pi / 2}]")).at(1)
+    assert turned.outline().bounds == pytest.approx((1 - 14, 2, 1, 2 + 24))
+
+
+def test_a_ros_maps_picture_comes_only_from_beside_it(tmp_path):
+    (tmp_path / "maps").mkdir()
+    picture().save(tmp_path / "private.png")
+    for elsewhere in ("../private.png", tmp_path / "private.png"):
+        with pytest.raises(PlanError, match="same folder"):
+            read_drawing(files.ros(tmp_path / "maps", image=elsewhere))
+    assert read_drawing(files.ros(tmp_path / "maps", image="/home/robot/map.pgm")).size_m(1) == (24, 14)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "complaint"),
+    [
+        ("a.dwg", b"AC1032", "save it as DXF or PDF"),
+        ("a.docx", b"PK", "not a floor plan"),
+        ("a.png", b"", "is empty"),
+        ("a.png", encoded(picture())[:300], "not a whole PNG"),
+        ("a.png", png_header(20_000, 20_000), "300 megapixels is the most"),
+        ("a.esx", files.esx()[:500], "not a whole Ekahau"),
+        ("a.esx", files.esx(**{"floorPlans.json": '{"floorPlans": [{}]}'}), "not a whole Ekahau"),
+        ("a.yaml", b"image: !!python/object/apply:os.getcwd []", "not a ROS map"),
+        ("a.pdf", b"%PDF-1.4 and no more", "not a whole PDF"),
+    ],
+    ids=lambda value: "" if isinstance(value, bytes) else None,
+)
+def test_a_bad_file_is_refused_with_its_cause(tmp_path, name, data, complaint):
+    (tmp_path / name).write_bytes(data)
+    with pytest.raises(PlanError, match=complaint):
+        read_drawing(tmp_path / name)
+
+
+@pytest.mark.parametrize("reader", [svg, dxf, geojson])
+@pytest.mark.parametrize(
+    "data", [b"hello", b"[1]", b"<html/>", b"\xff\xfe\x00", b"0\nSECTION\n2\nENTITIES\n0\nLINE\n10\nx"]
+)
+def test_rubbish_is_refused_by_every_text_reader(reader, data):
+    with pytest.raises(PlanError):
+        reader.read("plan", data, View())
+
+
+def test_a_drawing_that_takes_too_long_is_given_up(monkeypatch):
+    monkeypatch.setattr(reading, "PATIENCE_S", 0)
+    with pytest.raises(PlanError, match="takes over"):
+        draw("a.svg", files.svg())
+
+
+@pytest.mark.parametrize(
+    ("file", "size_m"),
+    [("plans/mall.geojson", (236.7, 219.7)), ("plans/ekahau.esx", (83.97, 59.31)), ("esp32c3/map.yaml", (16.75, 27.7))],
+)
+def test_public_plans_have_their_published_sizes(public_data, file, size_m):
+    drawing = read_drawing(public_data / file)
+    assert drawing.size_m(drawing.trusted_m_per_unit) == pytest.approx(size_m, rel=0.005)

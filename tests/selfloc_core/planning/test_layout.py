@@ -1,0 +1,99 @@
+import numpy as np
+import pandas as pd
+import pytest
+import shapely
+
+from floorplans.motion import Motion
+from floorplans.plan import Plan
+from selfloc_core.errors import InputError
+from selfloc_core.planning import layout
+from selfloc_core.planning.floor_map import read_floor_map
+from selfloc_core.survey import edits, floor_edits
+from selfloc_core.survey.floors import Floor, read_floor
+from selfloc_core.survey.loading import load_scans
+from selfloc_core.survey.moving import live_models
+from selfloc_core.survey.recording import Target, begin_capture
+from selfloc_core.survey.survey import Pin
+from selfloc_core.tables.transfer import import_scans, read_incoming
+from tests.plan_files import encoded, picture
+
+PLAN = Plan("plan.png", encoded(picture())).with_width(24)
+
+
+@pytest.fixture
+def site(survey, tmp_path):
+    """Floor 1 has an imported stop and walk, a capture with a waypoint, a pin and a model. Floor 2 has a stop."""
+    layout.start_floor("1", PLAN).apply(survey)
+    columns = {"x": [4.5, 5, 6, 9], "y": [4.5, 7, 8, 9], "recording": [*"swwt"], "time": range(4), "floor": [*"1112"]}
+    pd.DataFrame({"ap1 rtt (m)": 3.0, **columns}).to_csv(tmp_path / "scans.csv", index=False)
+    import_scans(survey, [read_incoming(tmp_path / "scans.csv")])
+    capture = begin_capture(survey, Target("Desk", "1", (16.5, 3.5)), {"key": "phone"}, 0)
+    survey.database.execute("INSERT INTO waypoints (capture_id, time_s, x, y) VALUES (?, 0, 8, 3)", capture.id)
+    survey.database.execute("INSERT INTO models (trained_s, file) VALUES (0, x'00')")
+    edits.pin_access_point("ap1", Pin("1", (3, 11))).apply(survey)
+    return survey
+
+
+def everything(survey):
+    tables = ("recordings", "walk_labels", "waypoints", "access_points", "models")
+    rows = [survey.database.execute(f"SELECT * FROM {table}") for table in tables]
+    return rows, survey.floors(), survey.plan("1")
+
+
+def spots_on_the_picture(survey):
+    floor, labels = read_floor(survey.database, "1"), load_scans(survey).rows.query("floor == '1'")
+    spots_m = [
+        labels[["x", "y"]],
+        survey.recordings().query("point == 'Desk'")[["x", "y"]],
+        survey.database.execute("SELECT x, y FROM waypoints"),
+        [survey.pins()["ap1"].xy_m],
+        shapely.get_coordinates(floor.area),
+        floor.grid.cells(floor.area).xy_m,
+    ]
+    return survey.plan("1").frame.to_pixels(np.vstack(spots_m)), floor.grid.cells(floor.area).names
+
+
+@pytest.mark.parametrize(("move", "amount"), [(layout.rotate, 90), (layout.rotate, -31.7), (layout.rescale, 0.13)])
+def test_everything_keeps_its_spot_of_the_building_and_undo_is_exact(site, move, amount):
+    before, (spots_px, names) = everything(site), spots_on_the_picture(site)
+    undo = move(site, "1", PLAN, amount).apply(site)
+    assert site.plan("1").frame != PLAN.frame
+    assert spots_on_the_picture(site) == (pytest.approx(spots_px, abs=1e-6), names)
+    assert load_scans(site).rows.query("floor == '2'")[["x", "y"]].to_numpy().tolist() == [[9, 9]]
+    assert live_models(site) == []
+    after, redo = everything(site), undo.apply(site)
+    assert everything(site) == before
+    redo.apply(site)
+    assert everything(site) == after
+
+
+def test_aligning_moves_only_what_was_imported(site):
+    layout.align_imported(site, "1", Motion(shift=1)).apply(site)
+    assert load_scans(site).rows["x"].tolist() == [5.5, 6, 7, 9]
+    assert site.recordings().query("point == 'Desk'")["x"].tolist() == [16.5]
+    assert site.database.value("SELECT x FROM waypoints") == 8
+
+
+@pytest.mark.parametrize(("factor", "pitch_m"), [(1.7, 1), (100, 50), (0.001, 1)])
+def test_with_no_points_a_new_scale_keeps_the_pitch_if_that_still_makes_a_grid(survey, factor, pitch_m):
+    layout.start_floor("", PLAN).apply(survey)
+    layout.rescale(survey, "", PLAN, 0.05 * factor).apply(survey)
+    assert read_floor_map(survey).floor.grid.pitch_m == pitch_m
+
+
+@pytest.mark.parametrize(("pitch_m", "complaint"), [(90, "No cell"), (0.05, "is the most")])
+def test_a_useless_grid_is_refused(pitch_m, complaint):
+    with pytest.raises(InputError, match=complaint):
+        layout.change_grid(Floor(""), PLAN, pitch_m=pitch_m)
+
+
+def test_a_floor_can_take_the_name_of_one_that_was_removed_and_give_it_back(site):
+    floor_edits.add_floor(site, "Roof", 9).apply(site)
+    before = everything(site)
+    undo_removal = floor_edits.remove_floor(site, "Roof").apply(site)
+    undo_renaming = floor_edits.change_floor(site, "1", "Roof", 3).apply(site)
+    assert [(floor.name, floor.elevation_m) for floor in site.floors()] == [("2", 0), ("Roof", 3)]
+    assert (site.plan("Roof"), site.pins()["ap1"].floor, live_models(site)) == (PLAN, "Roof", [])
+    undo_renaming.apply(site)
+    undo_removal.apply(site)
+    assert everything(site) == before
