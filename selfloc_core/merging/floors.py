@@ -14,6 +14,7 @@ from selfloc_core.survey.floors import Floor, floor_title, read_floor
 from selfloc_core.survey.survey import Survey
 
 _STILL = Motion()
+_TWO_PIXELS = ((0, 0), (1024, 0))
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,8 @@ def landings(survey: Survey, other: Survey, matches: Mapping[str, str]) -> dict[
     for name, floor in matches.items():
         theirs, ours = other.plan(name), survey.plan(floor)
         if theirs and ours and theirs.frame and ours.frame and _same(theirs, ours):
-            motions[name] = Motion.between(theirs.frame, ours.frame)
+            corners = theirs.frame.to_metres(_TWO_PIXELS), ours.frame.to_metres(_TWO_PIXELS)
+            motions[name] = _STILL if theirs.frame == ours.frame else Motion.matching(*corners)
     usual = next(iter(motions.values()), _STILL)
     return {name: Landing(floor, motions.get(name, usual)) for name, floor in matches.items()}
 

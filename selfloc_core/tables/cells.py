@@ -18,7 +18,7 @@ _FORMULA = r"'*[=+\-@\t\r]"
 
 
 class BadCell(InputError):
-    """A column's index counts the rows of data from 0. Whoever knows the file can name the row as a spreadsheet does."""
+    """`index` counts the rows of data from 0. Whoever knows the file can name the row as a spreadsheet does."""
 
     def __init__(self, value: str, index: int, column: str, complaint: str) -> None:
         super().__init__(value, index, column, complaint)
@@ -101,7 +101,7 @@ def words(column: pd.Series, *, from_spreadsheet: bool = False) -> pd.Series:
     texts = pd.Series(names, dtype="str")
     if from_spreadsheet:
         texts = unshielded(texts.str.replace(r'^\s+"(.*)"$', r"\1", regex=True))
-    tidy = texts.str.strip().str.normalize("NFC")
+    tidy = texts.str.replace("\N{NO-BREAK SPACE}", " ").str.strip().str.normalize("NFC")
     return pd.Series(tidy.array.take(codes), column.index, name=column.name)
 
 

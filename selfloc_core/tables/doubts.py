@@ -1,5 +1,6 @@
 """Signs that a table's values were not read as they were meant: sentinels, and wrong units."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -13,6 +14,7 @@ _MOST_VALUES = 500_000
 _PLAUSIBLE_MEDIAN_M = (0.2, 300)
 _FAR_M, _FAINT_DBM = 99, -100
 _LEAST_SHARE = 0.005
+_ROUND = re.compile(r"-?([0-9]0*|9+\.?9*)")
 _SPIKE = 5  # times as common as the values next to it
 _APART = 15  # metres or decibels from any other value
 
@@ -29,13 +31,14 @@ def find_doubts(scans: Scans, header: Header) -> list[str]:
     if len(ranges_m):
         meaning = header.meanings[next(iter(header.positions("rtt").values()))]
         odd = (ranges_m <= 0) | (ranges_m >= _FAR_M)
-        for value_m in _sentinels(ranges_m, odd & _is_whole(ranges_m * meaning.per_standard_unit)):
+        for value_m in _sentinels(ranges_m, odd, meaning.per_standard_unit):
             doubts.append(_sentinel("range", value_m * meaning.per_standard_unit, "unheard_range"))
             ranges_m = ranges_m[ranges_m != value_m]
         low_m, high_m = _PLAUSIBLE_MEDIAN_M
         if len(ranges_m) and not low_m < (median_m := np.median(np.abs(ranges_m))) < high_m:
-            doubts.append(f"the middle range is {median_m:,.5g} m, so the ranges' unit is probably not {meaning.unit}")
-    for value in _sentinels(levels_dbm, ((levels_dbm >= 0) | (levels_dbm <= _FAINT_DBM)) & _is_whole(levels_dbm)):
+            # In the wrong unit, any round number may pass for a sentinel.
+            doubts = [f"the middle range is {median_m:,.5g} m, so the ranges' unit is probably not {meaning.unit}"]
+    for value in _sentinels(levels_dbm, (levels_dbm >= 0) | (levels_dbm <= _FAINT_DBM)):
         doubts.append(_sentinel("RSSI", value, "unheard_rssi"))
         levels_dbm = levels_dbm[levels_dbm != value]
     if len(levels_dbm) and np.median(levels_dbm) > 0:
@@ -47,16 +50,13 @@ def _sentinel(signal: str, value: float, setting: str) -> str:
     return f"the {signal} {value:.12g} probably stands for 'not heard' (in a layout: {setting} = [{value:.12g}])"
 
 
-def _is_whole(values: Floats) -> Bools:
-    return np.isclose(values, values.round(), rtol=1e-12)
-
-
-def _sentinels(values: Floats, odd: Bools) -> Iterator[float]:
-    """Odd values that are common, and either much more so than their neighbours or far from them."""
+def _sentinels(values: Floats, odd: Bools, per_standard_unit: float = 1) -> Iterator[float]:
+    """Odd values that look chosen, are common, and are either much more so than their neighbours or far from them."""
     distinct, counts = np.unique(values, return_counts=True)
     for at in np.flatnonzero(np.isin(distinct, values[odd]) & (counts >= _LEAST_SHARE * len(values))):
+        value, count = distinct[at], counts[at]
+        written = f"{value * per_standard_unit:.12g}"
+        chosen = _ROUND.fullmatch(written) or ("." not in written and count > 1 and abs(value) >= _FAR_M)
         beside = [other for other in (at - 1, at + 1) if 0 <= other < len(distinct)]
-        if all(
-            counts[at] >= _SPIKE * counts[other] or abs(distinct[other] - distinct[at]) > _APART for other in beside
-        ):
-            yield float(distinct[at])
+        if chosen and all(count >= _SPIKE * counts[other] or abs(distinct[other] - value) > _APART for other in beside):
+            yield float(value)

@@ -35,7 +35,8 @@ def import_scans(
         named = {name for table in tables for name in table.scans.rows["floor"].unique()} - {""}
         fallback = floor if floor is not None else "" if named else survey.default_floor()
         known = load_recordings(survey, survey.recordings())
-        for table in (wholes := with_halves_joined(tables)):
+        wholes = with_halves_joined(tables)
+        for number, table in enumerate(wholes, 1):
             aps = spelled_as(table.scans.aps, known.aps)
             scans = replace(table.scans, aps=aps).assign(floor=table.scans.rows["floor"].replace("", fallback))
             respelled = [f"{given} as {ap}" for given, ap in zip(table.scans.aps, aps, strict=True) if given != ap]
@@ -43,7 +44,7 @@ def import_scans(
             found = table.cautions + cautions.repeats(known, scans) + cautions.misfits(known, scans)
             worries += [f"{table.name}: {line}" for line in found]
             recording_ids += add_scans(survey, scans)
-            if table is not wholes[-1]:
+            if number < len(wholes):
                 known += scans
         undo = [discard_added(recording_ids)]
         if area is not None:

@@ -71,7 +71,7 @@ class DataCommands(QObject):
 
     def _refresh(self) -> None:
         self.export_dataset.setEnabled(
-            not self._document.snapshot.recordings.empty or self._document.map.floor.area is not None
+            not self._document.map.recordings.empty or self._document.map.floor.area is not None
         )
         self.export_model.setEnabled(self._results.assessment is not None)
 

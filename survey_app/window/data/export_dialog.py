@@ -69,7 +69,7 @@ class ModelDialog(_KindDialog):
 class DatasetDialog(_KindDialog):
     def __init__(self, document: Document, transfer: Transfer, parent: QWidget) -> None:
         super().__init__("Export the dataset", _DATASETS, parent)
-        self._recordings = recordings = selected_recordings(document.snapshot.recordings, Selection())
+        self._recordings = recordings = selected_recordings(document.map.recordings, Selection())
         self.floors = _Ticks({name: floor_title(name) for name in recordings["floor"].unique()})
         self.phones = _Ticks({name: name or "Unnamed phone" for name in recordings["device"].unique()})
         self.roles = _Ticks({name: name.capitalize() for name in recordings["role"].unique()})

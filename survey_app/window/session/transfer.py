@@ -52,7 +52,7 @@ class Transfer(QObject):
         self._bring(partial(errands.merge, self._document.path, path, floors), [path])
 
     def export_dataset(self, path: Path, selection: Selection, *, long: bool) -> None:
-        scans = selected_recordings(self._document.snapshot.recordings, selection)["scans"].sum()
+        scans = selected_recordings(self._document.map.recordings, selection)["scans"].sum()
         errand = partial(errands.dataset_out, self._document.path, path, selection, long=long)
         self._export(errand, path, heavy=scans > _LIGHT_SCANS)
 
@@ -78,7 +78,7 @@ class Transfer(QObject):
         paths: Sequence[Path],
         otherwise: Callable[[BaseException], object] | None = None,
     ) -> None:
-        held = self._document.snapshot.recordings["scans"].sum()
+        held = self._document.map.recordings["scans"].sum()
 
         def work() -> Arrival:
             heavy = held > _LIGHT_SCANS or sum(path.stat().st_size for path in paths) > _LIGHT_BYTES

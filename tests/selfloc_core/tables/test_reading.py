@@ -1,13 +1,17 @@
 import gzip
+import zipfile
 
 import numpy as np
+import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 
 from selfloc_core.errors import InputError
 from selfloc_core.tables.reading import read_table
 from selfloc_core.tables.scan_table import from_table, to_table
-from selfloc_core.tables.transfer import CellSizeNeeded, read_incoming
+from selfloc_core.tables.sheets import text
 
 CLEAN = "recording,floor,x,y,hall rtt (m),hall rssi (dBm)\na,02,1.5,2,4.25,-55\na,02,1.5,2,,-56\nb,,,,-0.5,\n"
 
@@ -38,9 +42,17 @@ def test_a_table_is_taken_literally(read):
         "Survey of the hall\n\n" + CLEAN + "\n  \n",
         CLEAN.replace("recording,floor,x,y", "Recording , FLOOR,X,Y").replace("rtt (m)", "RTT(m)"),
         CLEAN.replace("-55", "−55").replace("2,,", "2,NaN,"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("1.5", '"1,5"').replace("4.25", '"4,25"').replace("-0.5", '"-0,5"'),
+        CLEAN.replace("\nb,", '\n "b",'),
+        CLEAN.replace("hall rtt (m)", '"hall\nrtt (m)"'),
+        CLEAN.replace("rtt (m)", "rtt (mm)").replace("4.25", "4250").replace("-0.5", "-500"),
         "".join(f"{number or ''},{line}\n" for number, line in enumerate(CLEAN.splitlines())),
     ],
-    ids=["bom and crlf", "semicolons", "tabs", "spaces", "title", "header case", "spellings", "index column"],
+    ids=[
+        *("bom and crlf", "semicolons", "tabs", "spaces", "title", "header case", "spellings", "cr"),
+        *("quoted commas", "spaced quotes", "wrapped header", "millimetres", "index column"),
+    ],
 )
 def test_a_table_as_people_save_it_reads_like_a_clean_one(read, saved):
     pd.testing.assert_frame_equal(read(saved), read(CLEAN))
@@ -56,20 +68,27 @@ def test_gzip_is_read(read):
         ("", "is empty"),
         ("x,y,a rtt (m)\n", "no scans"),
         ("name,age\nx,3\n", "no column holds RTT or RSSI"),
-        ("x,y,a rtt (ft),a rssi (dBm)\n1,2,3,-50\n", r"'a rtt \(ft\)' has no known unit"),
+        ("x (px),y (px),a rtt (m)\n1,2,3\n", r"'x \(px\)' has no known unit"),
+        ("x,y,a rtt (yd),a rssi (dBm)\n1,2,3,-50\n", r"'a rtt \(yd\)' has no known unit"),
         ("x,y,a rtt (m),a rtt (m)\n1,2,3,4\n", "appears twice"),
         ("x,a rtt (m)\n1,3\n", "only one of the columns"),
-        ("x,y,a rtt (m)\n1,2,3\n1,,3\n", "data row 2.*no y"),
-        ("x,y,a rtt (m)\n1,2,3\n1,2,far\n", r"'far' in data row 2, column 'a rtt \(m\)'"),
-        ('x,y,a rtt (m)\n1,2,"1,234"\n', "'1,234'.*not a number"),
+        ("x,y,a rtt (m)\n1,2,3\n1,,3\n", "row 3.*no y"),
+        ("Title\nx,y,a rtt (m)\n1,2,3\n\n1,2,far\n", r"'far' in row 5, column 'a rtt \(m\)'"),
+        ('x,y,a rtt (m)\n1,2,"1,234"\n', "'1,234'.*thousands or decimals"),
         ("x;y;a rtt (m)\n1,5;2;1.234\n", "both . and ,"),
         ("x,y,a rtt (m)\n1,2,inf\n", "not a finite number"),
-        ("time,a rtt (m)\n01/02/2026 10:00,3\n", "not a clear time"),
+        ("time,a rtt (m)\n01/02/2026 10:00,3\n", "row 2.*day or the month first"),
+        ("time,a rtt (m)\n13/02/2026,3\n02/13/2026,3\n", "row 3.*not a clear time"),
+        ("time,a rtt (m)\n31/03/26 10:00,3\n", "not a clear time"),
+        ("time,a rtt (m)\nMarch,3\n", "not a clear time"),
+        ("ap,rtt (m)\na,3\n", "which readings make one scan"),
+        ("scan,ap,rtt (m)\n1,,3\n", "names no access point"),
+        ("scan,ap,status,rtt (m)\n1,a,0.5,3\n", "is not a status"),
         ("time,a rtt (m)\n46112.58690,3\n46112.58691,3\n", "day number"),
         ("time,a rtt (m)\n1774965909000,3\n", "milliseconds"),
         (CLEAN + "Total,,3,4,3.75,-111\n", "row of totals"),
         ("role,a rtt (m)\nvalidation,3\n", "train, test or unlabelled"),
-        ("x,y,a rtt (m)\n1,2,3\n1,2,3,4\n", "Expected 3 columns"),
+        ("x,y,a rtt (m)\n1,2,3\n1,2,3,4\n", "row 3.*4 cells.*3 columns"),
         (CLEAN.encode("utf-16"), "UTF-8"),
         (b"\x89PNG\r\n\x1a\n" + bytes(50), "UTF-8"),
     ],
@@ -92,19 +111,105 @@ def test_without_recordings_a_position_is_a_stop_and_other_rows_stand_alone():
     assert pd.factorize(scans.rows["recording"])[0].tolist() == [0, 0, 1, 2, 3, 4]
 
 
-def test_cells_millimetres_and_sentinels_are_converted(tmp_path):
-    path = tmp_path / "cells.csv"
-    path.write_text("X,Y,AP1 RTT(mm),AP1 RSS(dBm),LOS APs\n2,1,-350.0,-52.0,1\n2,1,100000.0,-200.0,\n")
-    with pytest.raises(CellSizeNeeded, match="--cell"):
-        read_incoming(path)
-    incoming = read_incoming(path, cell_m=0.6)
-    values = to_table(incoming.scans)[["x", "y", "AP1 rtt (m)", "AP1 rssi (dBm)"]]
-    np.testing.assert_array_equal(values, [[1.2, 0.6, -0.35, -52], [1.2, 0.6, np.nan, np.nan]])
-    assert {"Negative ranges: 1", "Scans with nothing heard: 1", "Columns not used: LOS APs"} < set(incoming.summary)
+@pytest.mark.parametrize(
+    "spelled",
+    [
+        "31/03/2026 14:05:09",
+        "3/31/2026 2:05:09 PM",
+        "31.03.2026 14:05:09,0",
+        "2026/03/31 14:05:09",
+        "31 Mar 2026 14:05:09",
+        '"March 31, 2026 14:05:09"',
+    ],
+)
+def test_other_spellings_of_a_date_give_the_same_time(read, spelled):
+    assert read(f"time;a rtt (m)\n{spelled};1\n")["time"].tolist() == [1774965909]
 
 
-def test_the_feng_office_is_read_as_published(feng):
-    scans = read_incoming(feng / "database_office_train.csv", cell_m=0.6).scans
-    assert (len(scans), scans.rows["recording"].nunique()) == (4860, 81)
-    assert np.nanmax(scans.readings["range_m"]) < 40
-    assert np.nanmin(scans.readings["rssi_dbm"]) > -110
+def test_one_clear_date_decides_for_the_whole_column(read):
+    assert read("time,a rtt (m)\n01/04/2026,1\n31/03/2026,1\n")["time"].diff()[1] == -86_400
+
+
+@pytest.mark.parametrize(
+    ("unit", "value", "time_s"), [("ms", "1500", 1.5), ("days", "25569.5", 43_200), ("s", "01:00:02.5", 3602.5)]
+)
+def test_times_have_the_unit_that_the_header_gives(read, unit, value, time_s):
+    assert read(f"time ({unit}),a rtt (m)\n{value},1\n")["time"].tolist() == [time_s]
+
+
+def test_a_row_of_bare_separators_does_not_split_a_stop(read):
+    assert read("x,y,a rtt (m)\n1,1,3\n,,\n1,1,4\n")["recording"][[0, 2]].tolist() == ["from row 1"] * 2
+
+
+def test_a_long_table_may_be_sorted_any_way_and_read_in_any_pieces(read, monkeypatch):
+    rows = [f"{scan},{ap},{scan + offset}\n" for scan in range(30) for ap, offset in (("a", 0.25), ("b", 0.5))]
+    monkeypatch.setattr(text, "_PIECE_BYTES", 50)
+    for ordered in (rows, rows[::2] + rows[1::2]):
+        table = read("time,ap,rtt (m)\n" + "".join(ordered))
+        assert table[["time", "a rtt (m)", "b rtt (m)"]].to_numpy().tolist() == [
+            [n, n + 0.25, n + 0.5] for n in range(30)
+        ]
+
+
+def test_decimal_marks_that_differ_between_pieces_are_refused(read, monkeypatch):
+    monkeypatch.setattr(text, "_PIECE_BYTES", 50)
+    with pytest.raises(InputError, match=r"'1\.234' in row 42.*both"):
+        read("time;a rtt (m)\n" + "1;2,5\n" * 20 + "1;2\n" * 20 + "1;1.234\n")
+
+
+def workbook(path, **pages):
+    book = openpyxl.Workbook()
+    for title, rows in pages.items():
+        page = book.create_sheet(title)
+        for row in rows:
+            page.append(row)
+    book.save(path)
+    return path
+
+
+def test_a_workbook_reads_like_the_clean_table(read, tmp_path):
+    header = CLEAN.splitlines()[0].split(",")
+    rows = [["a", "02", 1.5, 2, 4.25, -55], [], ["a", "02", 1.5, 2, None, -56], ["b", None, None, None, -0.5]]
+    path = workbook(tmp_path / "book.xlsx", notes=[["Taken in", 2026]], scans=[["The hall"], [], header, *rows])
+    pd.testing.assert_frame_equal(to_table(read_table(path).scans), read(CLEAN))
+
+
+@pytest.mark.parametrize(
+    ("pages", "cause"),
+    [
+        ({"one": [["a rtt (m)"], [3]], "two": [["a rtt (m)"], [4]]}, "'one' and 'two' both hold scans"),
+        ({"one": [["a rtt (m)"], [3], ["=A2+1"]]}, "formula in row 3"),
+        ({"one": [["Title"], ["a rtt (m)"], [3], [], ["far"]]}, "'far' in row 5"),
+    ],
+)
+def test_an_unclear_workbook_is_refused(tmp_path, pages, cause):
+    with pytest.raises(InputError, match=cause):
+        read_table(workbook(tmp_path / "book.xlsx", **pages))
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "a.csv.gz", "a.xls"])
+def test_a_file_that_is_not_what_its_name_says_is_refused(read, name):
+    with pytest.raises(InputError, match=name):
+        read(CLEAN, name)
+
+
+def test_whole_numbers_with_gaps_stay_whole_in_parquet(tmp_path):
+    pyarrow.parquet.write_table(pa.table({"floor": [2, None], "a rtt (m)": [1, 2]}), tmp_path / "a.parquet")
+    assert read_table(tmp_path / "a.parquet").scans.rows["floor"].tolist() == ["2", ""]
+
+
+def test_files_past_a_limit_are_refused_before_they_are_parsed(read, tmp_path):
+    with pytest.raises(InputError, match="unpacks to over"):
+        read(gzip.compress(b"a rtt (m)\n") + gzip.compress(b"1\n" * 500_000) * 3000, "bomb.csv.gz")
+    with pytest.raises(InputError, match="over 5,000,000 scans"):
+        read("a rtt (m)\n" + "1\n" * 5_000_001)
+    with pytest.raises(InputError, match="over 10,000 columns"):
+        read(",".join(f"{ap} rtt (m)" for ap in range(10_001)) + "\n1\n")
+    with zipfile.ZipFile(tmp_path / "bomb.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/sharedStrings.xml", bytes(51_000_000))
+    with pytest.raises(InputError, match="unpacks to over"):
+        read_table(tmp_path / "bomb.xlsx")
+    names = pa.DictionaryArray.from_arrays(np.zeros(3000, np.int32), ["n" * 1_000_000])
+    pyarrow.parquet.write_table(pa.table({"device": names, "a rtt (m)": np.ones(3000)}), tmp_path / "bomb.parquet")
+    with pytest.raises(InputError, match="over 2,000 MB"):
+        read_table(tmp_path / "bomb.parquet")

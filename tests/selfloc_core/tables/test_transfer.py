@@ -1,71 +1,13 @@
-import tempfile
-from pathlib import Path
-
 import numpy as np
-import pandas as pd
 import pytest
 import shapely
-from hypothesis import given
-from hypothesis import strategies as st
 
 from selfloc_core.errors import InputError
-from selfloc_core.scans.batch import Role, Scans
-from selfloc_core.scans.channels import Channels
-from selfloc_core.scans.readings import Kind, Reading, Scan
+from selfloc_core.scans.batch import Role
 from selfloc_core.survey.loading import load_scans
-from selfloc_core.survey.storing import add_scans
-from selfloc_core.survey.survey import Survey
-from selfloc_core.tables.scan_table import from_table, to_table
-from selfloc_core.tables.transfer import Incoming, export_scans, import_scans, read_incoming
+from selfloc_core.tables.transfer import import_scans, read_incoming
+from tests.selfloc_core.tables.helpers import incoming
 from tests.sites import GRID, HALL, stops
-
-names = st.text("aé7=+-@' ,;\"", min_size=1, max_size=5).filter(lambda name: name == name.strip())
-values = st.one_of(st.just(np.nan), st.floats(-5e6, 5e6))
-
-
-@st.composite
-def tables(draw):
-    aps = draw(st.lists(names, min_size=1, max_size=2, unique=True))
-    rows = []
-    for name in draw(st.lists(names, min_size=1, max_size=3, unique=True)):
-        labels = {"recording": name, "device": draw(names), "floor": draw(names), "role": "test"}
-        for _ in range(draw(st.integers(1, 3))):
-            x = draw(values)
-            signals = {f"{ap} {unit}": draw(values) for ap in aps for unit in ("rtt (m)", "rssi (dBm)")}
-            rows.append(labels | {"time": draw(st.floats(0, 2e9)), "x": x, "y": -x} | signals)
-    return pd.DataFrame(rows)
-
-
-def incoming(table):
-    return Incoming(from_table(table).scans, [])
-
-
-@given(tables(), st.sampled_from([".csv", ".csv.gz", ".parquet"]))
-def test_export_then_import_gives_the_same_table(table, suffix):
-    with tempfile.TemporaryDirectory() as folder, Survey.create(Path(folder, "site.survey")) as survey:
-        import_scans(survey, [incoming(table)])
-        export_scans(survey, path := Path(folder, f"out{suffix}"))
-        again = to_table(read_incoming(path).scans)
-    pd.testing.assert_frame_equal(again, table, check_like=True, check_exact=True)
-
-
-def test_no_exported_cell_is_a_formula(survey, tmp_path):
-    table = pd.DataFrame({"recording": ["=1+1"], "device": ["@x"], "floor": ["-1"], "=a rtt (m)": [-2.0]})
-    import_scans(survey, [incoming(table)])
-    export_scans(survey, tmp_path / "out.csv")
-    lines = (tmp_path / "out.csv").read_text().splitlines()
-    assert lines == ["recording,device,floor,role,x,y,'=a rtt (m)", "'=1+1,'@x,-1,unlabelled,,,-2.0"]
-
-
-def test_not_asked_survives_export_and_kinds_of_range_stay_apart(survey, tmp_path):
-    ranged = Reading("a", Kind.RANGE_MC, range_m=3, rssi_dbm=-50)
-    others = (Reading("a", Kind.RANGE_ONE_SIDED, range_m=2400), Reading("b", Kind.WIFI_SCAN, rssi_dbm=-70))
-    add_scans(survey, Scans.of([Scan(0, (ranged, *others), True), Scan(1, (ranged,), False)], recording="r"))
-    export_scans(survey, tmp_path / "out.csv")
-    again = read_incoming(tmp_path / "out.csv").scans
-    values, asked = Channels(("a", "a one-sided"), ("a", "b")).measure(again)
-    assert values[0].tolist() == [3, 2400, -50, -70]
-    assert asked[1, 2:].tolist() == [True, False]
 
 
 def test_two_tables_that_number_recordings_alike_stay_apart(survey):
@@ -105,6 +47,77 @@ def test_a_role_given_on_import_replaces_the_tables(tmp_path):
 
 def test_an_import_that_fills_the_disk_stores_nothing(survey):
     survey.database.execute(f"PRAGMA max_page_count = {survey.database.value('PRAGMA page_count') + 4}")
-    with pytest.raises(InputError, match="full"):
+    with pytest.raises(InputError, match="No room"):
         import_scans(survey, [incoming(stops(GRID[:1])), incoming(stops(GRID, scans=50))])
     assert survey.recordings().empty
+
+
+def test_a_table_that_comes_twice_in_one_import_is_noticed(survey):
+    table = incoming(stops(GRID[:2]))
+    [caution] = import_scans(survey, [table, table]).cautions
+    assert "imported before" in caution
+
+
+def test_an_undone_import_can_be_redone_or_made_again_without_a_caution(survey):
+    table = incoming(stops(GRID[:2]))
+    redo = import_scans(survey, [table]).undo.apply(survey)
+    undo = redo.apply(survey)
+    assert len(survey.recordings()) == 2
+    undo.apply(survey)
+    assert import_scans(survey, [table]).cautions == []
+
+
+def test_a_bssid_in_another_case_is_the_same_access_point(survey):
+    import_scans(survey, [incoming(stops(GRID[:1], aps={"0a:1b": (0, 0)}))])
+    [(_, summary)] = import_scans(survey, [incoming(stops(GRID[1:2], aps={"0A:1B": (0, 0)}))]).summaries
+    assert survey.access_points() == ["0a:1b"]
+    assert "0A:1B as 0a:1b" in summary[-1]
+
+
+@pytest.mark.parametrize("unused", ["", "rtt"])
+def test_a_table_in_another_frame_is_pointed_out(survey, unused):
+    points, aps = GRID * 4, {name: (48 * (at % 2), 32 * (at // 2)) for at, name in enumerate("abcd")}
+
+    def table(seed):
+        made = stops(points, scans=2, seed=seed, aps=aps)
+        made[made.filter(like="rssi").columns] *= 2
+        return made.drop(columns=made.filter(like=unused).columns if unused else [])
+
+    import_scans(survey, [incoming(table(0))])
+    assert import_scans(survey, [incoming(table(1))]).cautions == []
+    [caution] = import_scans(survey, [incoming(table(2).eval("x = 48 - x"))]).cautions
+    assert ("RSSI differs" if unused else "ranges differ") in caution
+
+
+@pytest.mark.parametrize(("scale", "pointed_out"), [(1, False), (1 / 0.6, True), (100, True), (0.3, True)])
+def test_positions_whose_scale_disagrees_with_the_ranges_are_pointed_out(tmp_path, scale, pointed_out):
+    table = stops(GRID, scans=2)
+    table[["x", "y"]] *= scale
+    table.to_csv(tmp_path / "scans.csv")
+    assert ["each metre of x and y" in line for line in read_incoming(tmp_path / "scans.csv").cautions] == [
+        True
+    ] * pointed_out
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "doubt"),
+    [
+        ("a rssi (dBm)", -100, "RSSI -100 probably stands for"),
+        ("a rssi (dBm)", 0, "RSSI 0 probably stands for"),
+        ("a rtt (m)", -1, "range -1 probably stands for"),
+        ("a rtt (m)", 9999, "range 9999 probably stands for"),
+    ],
+)
+def test_a_sentinel_in_a_scan_table_is_kept_and_pointed_out(tmp_path, column, value, doubt):
+    table = stops(GRID[:5])
+    table.loc[::4, column] = value
+    table.to_csv(tmp_path / "scans.csv")
+    read = read_incoming(tmp_path / "scans.csv")
+    assert np.sum(read.scans.readings["rssi_dbm" if "rssi" in column else "range_m"] == value) == 10
+    [caution] = read.cautions
+    assert doubt in caution
+
+
+def test_times_that_lost_their_seconds_are_pointed_out(tmp_path):
+    (tmp_path / "scans.csv").write_text("time,a rtt (m)\n" + "2026-03-31 14:05,3\n" * 3)
+    assert "no seconds" in read_incoming(tmp_path / "scans.csv").cautions[0]

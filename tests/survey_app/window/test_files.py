@@ -1,31 +1,31 @@
 import pandas as pd
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QFileDialog, QLabel, QPushButton
 
 from selfloc_core.planning.points import State
+from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.models import add_model
+from selfloc_core.survey.storing import add_scans
 from selfloc_core.survey.survey import Survey
+from selfloc_core.tables.layouts import find_layout
+from selfloc_core.tables.scan_table import from_table, to_table
+from survey_app.window.session import transfer
+from tests.sites import GRID, stops
 
 CELL_TABLE = "X,Y,AP1 RTT(mm),AP1 RSS(dBm)\n0,0,2000,-50\n5,10,4000,-60\n"
 
 
 def test_a_table_in_cells_asks_for_their_size_and_is_undone_in_one_step(in_blank, tmp_path):
     (tmp_path / "cells.csv").write_text(CELL_TABLE)
-    in_blank.import_table(tmp_path / "cells.csv")
+    (tmp_path / "metres.csv").write_text("x,y,AP1 rtt (m)\n10,10,3\n")
+    in_blank.workspace.commands.data.import_files([tmp_path / "cells.csv", tmp_path / "metres.csv"])
     in_blank.enter_metres(0.6)
     in_blank.wait_for_notice("Imported cells.csv")
-    assert in_blank.drawn(State.CAPTURED) == [(0, 0), (3, 6)]
+    assert in_blank.drawn(State.CAPTURED) == [(0, 0), (3, 6), (10, 10)]
     in_blank.press(in_blank.workspace.commands.undo)
     in_blank.settle()
     assert not in_blank.points
-
-
-def test_the_cell_size_leaves_a_table_in_metres_alone(in_blank, tmp_path):
-    (tmp_path / "cells.csv").write_text(CELL_TABLE)
-    (tmp_path / "metres.csv").write_text("x,y,AP1 rtt (m)\n10,10,3\n")
-    paths = [tmp_path / "cells.csv", tmp_path / "metres.csv"]
-    in_blank.session.transfer.import_tables(paths, None, ask_cell_m=lambda then: then(0.5))
-    in_blank.wait_for_notice("Imported metres.csv")
-    assert in_blank.drawn(State.CAPTURED) == [(0, 0), (2.5, 5), (10, 10)]
 
 
 def test_a_wrong_file_gives_one_sentence_and_changes_nothing(in_demo, demo, tmp_path):
@@ -56,19 +56,99 @@ def test_a_damaged_model_is_reported_and_the_points_still_show(surveyor, demo):
     assert len(surveyor.drawn(State.CAPTURED)) == 64
 
 
-def test_the_dataset_exports_as_parquet(surveyor, demo, tmp_path):
-    surveyor.open(demo)
+def pick(box, text):
+    box.showPopup()
+    box.view().setCurrentIndex(box.model().index(box.findText(text), 0))
+    QTest.keyClick(box.view(), Qt.Key.Key_Return)
+
+
+def select(columns, *rows):
+    for row in rows:
+        held = Qt.KeyboardModifier.NoModifier if row == rows[0] else Qt.KeyboardModifier.ControlModifier
+        spot = columns.list.visualItemRect(columns.list.topLevelItem(row)).center()
+        QTest.mouseClick(columns.list.viewport(), Qt.MouseButton.LeftButton, held, spot)
+
+
+def click_button(surveyor, text):
+    [button] = [button for button in surveyor.dialog().findChildren(QPushButton) if button.text() == text]
+    surveyor.click(button)
+
+
+def test_an_unknown_table_is_mapped_by_hand_with_its_units_and_sentinel(in_blank, tmp_path):
+    (tmp_path / "log.csv").write_text("x;y;<b>hall;lab\n1,5;2;4250;100000\n1,5;2;4300;7000\n")
+    in_blank.import_table(tmp_path / "log.csv")
+    dialog = in_blank.dialog()
+    in_blank.wait(lambda: "No column holds RTT" in dialog.verdict.text())
+    assert not dialog.ok.isEnabled()
+    select(dialog.columns, 2, 3)
+    pick(dialog.columns.holds, "Range")
+    in_blank.wait(lambda: "unit is probably not m" in dialog.verdict.text())
+    assert dialog.ok.text() == "Import anyway"
+    pick(dialog.columns.unit, "mm")
+    QTest.keyClicks(dialog.unheard_range, "100000")
+    in_blank.wait(lambda: dialog.ok.isEnabled() and dialog.ok.text() == "Import")
+    click_button(in_blank, "Save the layout…")
+    saving = dialog.findChild(QFileDialog)
+    saving.selectFile(str(tmp_path / "log.toml"))
+    saving.accept()
+    in_blank.wait_for_notice("Saved log.toml")
+    assert find_layout(str(tmp_path / "log.toml")) == dialog.chosen
+    in_blank.click(dialog.ok)
+    in_blank.wait_for_notice("Imported log.csv")
+    with Survey(tmp_path / "blank.survey") as survey:
+        table = to_table(load_scans(survey))[["x", "<b>hall rtt (m)", "lab rtt (m)"]]
+    assert table.fillna(0).to_numpy().tolist() == [[1.5, 4.25, 0], [1.5, 4.3, 7]]
+
+
+def test_a_table_imported_twice_is_pointed_out_and_taken_back(in_blank, tmp_path, monkeypatch):
+    stops(GRID[:2]).to_csv(tmp_path / "scans.csv", index=False)
+    in_blank.import_table(tmp_path / "scans.csv")
+    in_blank.wait_for_notice("scans 16")
+    monkeypatch.setattr(transfer, "_LIGHT_BYTES", 0)  # so that a child process does it
+    in_blank.import_table(tmp_path / "scans.csv")
+    assert "imported before" in in_blank.dialog().findChild(QLabel).text()
+    assert in_blank.session.document.map.tally.scans == 32
+    click_button(in_blank, "Undo the import")
+    in_blank.settle()
+    assert in_blank.session.document.map.tally.scans == 16
+
+
+def test_another_survey_merges_into_the_floor_that_the_user_names(surveyor, survey, tmp_path):
+    add_scans(survey, from_table(stops(GRID[:1], floor="Ground")).scans)
+    with Survey.create(tmp_path / "other.survey") as other:
+        add_scans(other, from_table(stops(GRID[1:3], seed=1, floor="0")).scans)
+    surveyor.open(survey.path)
+    surveyor.workspace.commands.data.merge.trigger()
+    surveyor.choose_file(other.path)
+    pick(surveyor.dialog().floors["0"], "Ground")
+    surveyor.answer("Ok")
+    surveyor.wait_for_notice("Merged other.survey: scans 16")
+    assert len(surveyor.drawn(State.CAPTURED)) == 3
+    surveyor.press(surveyor.workspace.commands.undo)
+    surveyor.settle()
+    assert len(surveyor.drawn(State.CAPTURED)) == 1
+
+
+def test_the_export_dialog_filters_and_never_replaces_the_open_survey(surveyor, survey, tmp_path):
+    for phone in ("Pixel", "Galaxy"):
+        add_scans(survey, from_table(stops(GRID[:2], device=phone)).scans)
+    surveyor.open(survey.path)
     surveyor.press(surveyor.workspace.commands.data.export_dataset)
+    dialog = surveyor.dialog()
+    pick(dialog.kind, "A row per reading")
+    dialog.phones.setCurrentRow(0)
+    for box in (dialog.phones, dialog.pseudonyms):
+        QTest.keyClick(box, Qt.Key.Key_Space)
+    assert dialog.count.text() == "16 scans"
+    surveyor.answer("Ok")
     surveyor.choose_file(tmp_path / "scans.parquet")
-    surveyor.wait_for_notice("Exported")
-    assert len(pd.read_parquet(tmp_path / "scans.parquet")) == surveyor.session.document.map.tally.scans
+    surveyor.wait_for_notice("Exported 16 scans")
+    assert pd.read_parquet(tmp_path / "scans.parquet")["device"].tolist() == ["phone-2"] * 16 * 6
 
-
-def test_an_export_never_replaces_the_open_survey(surveyor, demo):
-    surveyor.open(demo)
-    before = demo.read_bytes()
+    before = survey.path.read_bytes()
     surveyor.press(surveyor.workspace.commands.data.export_dataset)
+    surveyor.answer("Ok")
     surveyor.dialog().setOption(QFileDialog.Option.DontConfirmOverwrite)
-    surveyor.choose_file(demo)
+    surveyor.choose_file(survey.path)
     surveyor.wait_for_notice("is the open survey")
-    assert demo.read_bytes() == before
+    assert survey.path.read_bytes() == before

@@ -1,0 +1,6 @@
+from selfloc_core.tables.incoming import Incoming
+from selfloc_core.tables.scan_table import from_table
+
+
+def incoming(table):
+    return Incoming(from_table(table).scans, [])

@@ -1,0 +1,167 @@
+import json
+
+import msgspec
+import numpy as np
+import pandas as pd
+import pytest
+
+from selfloc_core.errors import InputError
+from selfloc_core.scans.channels import Channels
+from selfloc_core.survey.loading import load_scans
+from selfloc_core.tables.guessing import guess_layout
+from selfloc_core.tables.labels import CellSizeNeeded
+from selfloc_core.tables.layouts import Layout, LayoutNeeded, find_layout, presets, write_layout
+from selfloc_core.tables.reading import read_head, read_table
+from selfloc_core.tables.scan_table import to_table
+from selfloc_core.tables.transfer import import_scans, read_incoming
+
+NAN = np.nan
+UPC_HEADER = "batch,y,x,z,brand,model,angle,sampleNumber,"
+FOREIGN = "Export of 31 March\n\nEast;North;d1;d2;lvl\n150;200;4250;9999;-55\n150;200;4300;7000;-56\n"
+FOREIGN_COLUMNS = {"East": "x (cm)", "North": "y (cm)", "d{}": "ap{} rtt (mm)", "lvl": "ap1 rssi (dBm)"}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def saved(text, name="scans.csv"):
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    return saved
+
+
+def values(scans, *columns):
+    return to_table(scans)[list(columns)].to_numpy()
+
+
+def test_feng_counts_cells_and_millimetres(saved):
+    path = saved("X,Y,AP1 RTT(mm),AP1 RSS(dBm),LOS APs\n2,1,-350.0,-52.0,1\n2,1,100000.0,-200.0,\n")
+    with pytest.raises(CellSizeNeeded, match="--cell"):
+        read_incoming(path)
+    read = read_incoming(path, cell_m=0.6)
+    found = values(read.scans, "x", "y", "AP1 rtt (m)", "AP1 rssi (dBm)")
+    np.testing.assert_array_equal(found, [[1.2, 0.6, -0.35, -52], [1.2, 0.6, NAN, NAN]])
+    assert {"Negative ranges: 1", "Scans with nothing heard: 1", "Columns not used: LOS APs"} < set(read.summary)
+
+
+@pytest.mark.parametrize(
+    ("truth", "first", "second", "device"),
+    [
+        ("M1 Ground Truth", '"[-2.5, 1]"', '"[-2.25, 1]"', "1"),
+        ("M1 Ground Truth_x,M1 Ground Truth_y,user", "-2.5,1,2", "-2.25,1,2", "2"),
+    ],
+)
+def test_a_yu_file_is_one_walk_without_its_true_distances(saved, truth, first, second, device):
+    header = f"M1 Time Stamp (ms),AP1 True Distance (m),AP1 RTT Distance (m),AP1 RTT std (m),AP1 RSS (dBm),{truth}"
+    scans = read_incoming(saved(f"{header}\n0,7,8.5,0.25,-60,{first}\n200,0,0,0,0,{second}\n", "lap.csv")).scans
+    assert to_table(scans).shape == (2, 8)
+    found = values(scans, "time", "x", "y", "AP1 rtt (m)", "AP1 rssi (dBm)")
+    np.testing.assert_array_equal(found, [[0, -2.5, 1, 8.5, -60], [0.2, -2.25, 1, NAN, NAN]])
+    np.testing.assert_array_equal(scans.readings["range_sd_m"], [0.25, NAN])
+    assert values(scans, "recording", "device").tolist() == [["lap", device]] * 2
+
+
+def test_upc_ranges_and_rssi_are_joined_scan_by_scan(saved, survey):
+    ranges = saved(f"{UPC_HEADER}aa#1\nb,2,1,0,g,P,0,1,3.5\nb,2,1,0,g,P,0,2,-100\n", "rtt.csv")
+    levels = saved(f"{UPC_HEADER}aa#0,bb#0\nb,2,1,0,g,P,0,2,-61,-100\nb,2,1,0,g,P,0,1,-60,-80\n", "rss.csv")
+    another_day = saved(f"{UPC_HEADER}aa#0\nc,2,1,0,g,P,0,1,-70\nc,2,1,0,g,P,0,2,-71\n", "later.csv")
+    import_scans(survey, [read_incoming(path) for path in (ranges, another_day, levels)])
+    found = values(load_scans(survey), "x", "y", "aa rtt (m)", "aa rssi (dBm)", "bb rssi (dBm)")
+    np.testing.assert_array_equal(found[:2], [[1, 2, 3.5, -60, -80], [1, 2, NAN, -61, NAN]])
+    assert len(found) == 4
+
+
+def test_uji_gathers_a_points_scans_from_all_over_the_file(saved):
+    rows = "100,-7500,4864900.25,1,7,10\n-60,-7400,4864900,1,7,20\n-61,-7500,4864900.25,1,7,30\n"
+    scans = read_incoming(saved("WAP001,LONGITUDE,LATITUDE,FLOOR,PHONEID,TIMESTAMP\n" + rows)).scans
+    np.testing.assert_array_equal(values(scans, "y", "WAP001 rssi (dBm)")[0], [4864900.25, NAN])
+    assert pd.factorize(scans.rows["recording"])[0].tolist() == [0, 1, 0]
+
+
+def test_esp32c3_has_no_header_and_gives_round_trips_in_picoseconds(saved):
+    path = saved("".join(f"{time},1,2{',100000,-46' * 8}\n" for time in (0.5, 0.6)))
+    with pytest.raises(LayoutNeeded):
+        read_incoming(path)
+    found = values(read_incoming(path, presets()["esp32c3"]).scans, "time", "AP8 rtt (m)", "AP8 rssi (dBm)")
+    np.testing.assert_allclose(found, [[0.5, 14.9896229, -46], [0.6, 14.9896229, -46]])
+
+
+def test_a_saved_layout_reads_a_foreign_table(saved, tmp_path):
+    write_layout(Layout(FOREIGN_COLUMNS, unheard_range=(9999,)), tmp_path / "ours.toml")
+    scans = read_incoming(saved(FOREIGN), find_layout(str(tmp_path / "ours.toml"))).scans
+    found = values(scans, "x", "y", "ap1 rtt (m)", "ap2 rtt (m)", "ap1 rssi (dBm)")
+    np.testing.assert_array_equal(found, [[1.5, 2, 4.25, NAN, -55], [1.5, 2, 4.3, 7, -56]])
+
+
+@pytest.mark.parametrize(
+    ("table", "changes", "cause"),
+    [
+        (FOREIGN, {"d{}": "ap{} rtt (m)"}, "unit is probably not m"),
+        (FOREIGN.replace("9999", "100000"), {}, r"unheard_range = \[100000\]"),
+        (FOREIGN.replace("-55", "100"), {}, r"unheard_rssi = \[100\]"),
+        (FOREIGN.replace("-5", "5"), {}, "minus signs"),
+    ],
+)
+def test_a_layout_that_misreads_is_refused_unless_the_user_insists(saved, table, changes, cause):
+    layout = Layout(FOREIGN_COLUMNS | changes)
+    with pytest.raises(LayoutNeeded, match=cause):
+        read_incoming(saved(table), layout)
+    assert read_incoming(saved(table), msgspec.structs.replace(layout, literal=True)).cautions
+
+
+def test_a_layout_whose_column_is_missing_is_refused(saved):
+    with pytest.raises(LayoutNeeded, match="'Floor' is missing"):
+        read_incoming(saved(FOREIGN), Layout(FOREIGN_COLUMNS | {"Floor": "floor"}))
+
+
+def test_a_layout_settles_the_order_of_day_and_month(saved):
+    path = saved("time,a rtt (m)\n02/01/1970,3\n")
+    days = [read_table(path, Layout(day_first=first)).scans.rows["time"][0] / 86_400 for first in (True, False)]
+    assert days == [1, 31]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("unheard = [0]", "unknown field `unheard`"), ('[columns]\nd = "rtt"', "'rtt', for 'd'"), ("[", "TOML")],
+)
+def test_a_faulty_layout_is_refused(saved, text, cause):
+    with pytest.raises(InputError, match=cause):
+        find_layout(str(saved(text, "ours.toml")))
+
+
+def test_a_loggers_header_is_guessed(saved):
+    head = read_head(
+        saved("timestampMs,bssid,distanceMm,distanceStdDevMm,rssi,true_distance,pos_x,pos_y\n1,a,2,3,4,5,6,7")
+    )
+    assert list(guess_layout(head.names).columns.values()) == [
+        *("time (ms)", "ap", "rtt (mm)", "rtt sd (mm)", "rssi (dBm)", "unused", "x (m)", "y (m)")
+    ]
+
+
+# For each data set: a file of it, its columns of ranges and of RSSI, units in a metre, "not heard", and x and y.
+PUBLISHED = [
+    ("feng/database_office_train.csv", "RTT", "RSS", 1000, (100_000, -200), lambda raw: raw[["X", "Y"]] * 0.6),
+    ("yu/Canteen/3/324.csv", "RTT Dist", "RSS", 1, (0, 0), lambda raw: list(map(json.loads, raw.iloc[:, -1]))),
+    ("yu/Laboratory/1/124.csv", "RTT Dist", "RSS", 1, (0, 0), lambda raw: raw.filter(like="Truth")),
+    ("upc/*RTT-day 2.csv", "#1", "#0", 1, (-100, -100), lambda raw: raw[["x", "y"]]),
+    ("ujiindoorloc/validationData.csv.gz", "RTT", "WAP", 1, (0, 100), lambda raw: raw[["LONGITUDE", "LATITUDE"]]),
+]
+
+
+@pytest.mark.parametrize(("pattern", "rtt", "rssi", "per_m", "unheard", "xy"), PUBLISHED)
+def test_published_files_are_read_value_for_value(public_data, pattern, rtt, rssi, per_m, unheard, xy):
+    for path in sorted(public_data.glob(pattern)) or [public_data / pattern]:
+        raw, read = pd.read_csv(path, low_memory=False), read_incoming(path, cell_m=0.6)
+        ranges, levels = (
+            raw.filter(like=name).replace(none, NAN) for name, none in zip((rtt, rssi), unheard, strict=True)
+        )
+        channels = Channels(*(read.scans.aps[: part.shape[1]] for part in (ranges, levels)))
+        np.testing.assert_allclose(channels.measure(read.scans)[0], np.hstack([ranges / per_m, levels]))
+        np.testing.assert_allclose(read.scans.xy_m, xy(raw))
+        assert read.cautions == []
+
+
+def test_the_traps_of_published_files_are_pointed_out(public_data, survey):
+    assert "each metre of x and y" in read_incoming(public_data / "feng/database_office_test.csv", cell_m=1).cautions[0]
+    [caution] = import_scans(survey, list(map(read_incoming, sorted(public_data.glob("upc/*RTT*"))))).cautions
+    assert "day 2.csv: At points that the survey already had, ranges differ" in caution

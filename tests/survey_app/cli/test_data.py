@@ -1,0 +1,56 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from selfloc_core import load_model
+from selfloc_core.errors import InputError
+from survey_app.cli.main import app
+from tests.sites import GRID, stops
+
+
+@pytest.fixture
+def selfloc(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda line: CliRunner().invoke(app, line, catch_exceptions=False).stdout
+
+
+def test_a_guessed_layout_imports_a_loggers_table(selfloc):
+    Path("log.csv").write_text(
+        "timestamp_ms,bssid,distance_mm,rssi,pos_x,pos_y\n500,a,4250,-55,1,2\n500,b,7000,-60,1,2\n"
+    )
+    with pytest.raises(InputError, match="describe the table with a layout"):
+        selfloc("import site.survey log.csv")
+    Path("log.toml").write_text(selfloc("layout log.csv"))
+    assert "scans 1, recordings 1" in selfloc("import site.survey log.csv --layout log.toml")
+    assert "Caution: log.csv: This table was imported before" in selfloc("import site.survey log.csv --layout log.toml")
+    selfloc("export site.survey out.csv")
+    assert pd.read_csv("out.csv").loc[0, "time":].tolist() == [0.5, 1, 2, 4.25, 7, -55, -60]
+
+
+def test_two_surveys_merge_and_leave_as_a_dataset_and_a_model(selfloc):
+    for seed, (name, floor) in enumerate((("a", "Ground"), ("b", "0"))):
+        stops(GRID[seed::2], 2, seed, device=name).to_csv(f"{name}.csv")
+        selfloc(f"import {name}.survey {name}.csv --floor {floor}")
+    with pytest.raises(InputError, match="no survey at"):
+        selfloc("merge all.survey a.survey missing.survey")
+    assert not Path("all.survey").exists()
+    selfloc("merge all.survey a.survey")
+    assert "scans 24, recordings 12" in selfloc("merge all.survey b.survey --floor 0=Ground")
+
+    selfloc("export all.survey b.parquet --long --phone b --floor Ground --role train --pseudonyms")
+    assert pd.read_parquet("b.parquet")["device"].value_counts().to_dict() == {"phone-2": 24 * 6}
+    assert json.loads(Path("b.parquet.json").read_text())["pseudonyms"]
+
+    with pytest.raises(InputError, match="no model to export"):
+        selfloc("export all.survey site.model")
+    for method in ("knn", "ranging"):
+        selfloc(f"train all.survey --method {method}")
+    for option, method in (("", "ranging"), ("--model 1", "knn")):
+        selfloc(f"export all.survey site.model {option}")
+        assert load_model("site.model").provenance.method == method
+    for options, cause in (("site.model --pseudonyms", "does not apply"), ("site.model --int8", "Only an ONNX")):
+        with pytest.raises(InputError, match=cause):
+            selfloc(f"export all.survey {options}")
