@@ -37,7 +37,7 @@ class ApRow:
 
 
 def ap_table(survey: Survey, fitted: Mapping[str, Pin], hearings: pd.DataFrame | None = None) -> list[ApRow]:
-    """The APs that were heard or are pinned, by name. `hearings` are read here unless they are given."""
+    """The APs that were heard or are pinned, by key. `hearings` are read here unless they are given."""
     hearings = Hearings().read(survey) if hearings is None else hearings
     heard, pins = hearings.groupby("ap")["heard"].sum().to_dict(), survey.pins()
     aps = {key: ap for key, ap in read_access_points(survey).items() if key in heard or key in pins}
@@ -62,7 +62,7 @@ def ap_table(survey: Survey, fitted: Mapping[str, Pin], hearings: pd.DataFrame |
         )
         for key, ap in aps.items()
     )
-    return sorted(rows, key=lambda row: (len(row.name), row.name))
+    return sorted(rows, key=lambda row: (len(row.key), row.key))
 
 
 def _rtt_kinds(beacon: Beacon, answered: Collection[int]) -> str:

@@ -14,6 +14,7 @@ from selfloc_core.files import is_protected, replacing
 APPLICATION_ID = int.from_bytes(b"SLoc")
 FORMAT_VERSION = 1
 _LOCK_TIMEOUT_S = 30
+_BATCH_ROWS = 2000
 _MOST_CHECKED_BYTES = 64_000_000  # about a fifth of a second's reading
 
 
@@ -52,6 +53,12 @@ class Database:
     def execute(self, sql: str, *values: object) -> list[Any]:
         with _explained(self.path):
             return self._connection.execute(sql, values).fetchall()
+
+    def batches(self, sql: str, *values: object) -> Iterator[list[Any]]:
+        """For more rows than should be in memory at once."""
+        with _explained(self.path), closing(self._connection.execute(sql, values)) as cursor:
+            while rows := cursor.fetchmany(_BATCH_ROWS):
+                yield rows
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> int:
         """Returns the number of rows changed."""

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from selfloc_core.arrays import Ints
+from selfloc_core.arrays import Floats, Ints
 from selfloc_core.scans.batch import ROW_DEFAULTS, Role, Scans
 from selfloc_core.scans.readings import PACKED_READING
 from selfloc_core.survey.database import damaged
-from selfloc_core.survey.survey import LAST_SEQUENCE, SCANS_OF_RECORDING, Survey
+from selfloc_core.survey.survey import SCANS_OF_RECORDING, Survey
 
 
 def load_scans(
@@ -39,37 +39,42 @@ def load_recordings(survey: Survey, recordings: pd.DataFrame, most_per_stop: int
 
 def load_with_ids(survey: Survey, recordings: pd.DataFrame, most_per_stop: int | None = None) -> tuple[Scans, Ints]:
     """As `load_recordings`, and each scan's recording id."""
-    database = survey.database
-    with database.transaction(writing=False):
-        ap_names = dict(database.execute("SELECT id, name FROM access_points"))
-        stored = database.execute(
-            f"""SELECT r.id, time_s, wifi_scan, l.x, l.y, readings
-                FROM recordings r JOIN scans s ON {SCANS_OF_RECORDING}
-                LEFT JOIN walk_labels l USING (recording_id, sequence)
-                WHERE r.id IN (SELECT value FROM json_each(?))
-                  AND s.sequence < r.first_sequence + iif(r.walk, ?2, coalesce(?3, ?2))
-                ORDER BY r.id, s.sequence""",
-            json.dumps(recordings.index.tolist()),
-            LAST_SEQUENCE + 1,
-            most_per_stop,
-        )
-    recording_ids, times_s, wifi_scans, walk_x, walk_y, blobs = ([row[column] for row in stored] for column in range(6))
-
-    rows = recordings.loc[recording_ids].reset_index(drop=True).rename(columns={"name": "recording"})
-    rows["time"] = np.array(times_s, np.float64)
-    rows["wifi_scan"] = np.array(wifi_scans, bool)
-    rows["x"] = rows["x"].fillna(pd.Series(walk_x, dtype=np.float64))
-    rows["y"] = rows["y"].fillna(pd.Series(walk_y, dtype=np.float64))
-
-    aps_by_id = tuple(ap_names.get(ap_id, "") for ap_id in range(max(ap_names, default=0) + 1))
-    counts, left_over = np.divmod(np.fromiter(map(len, blobs), np.intp), PACKED_READING.itemsize)
+    with survey.database.transaction(writing=False):
+        ap_names = dict(survey.database.execute("SELECT id, name FROM access_points"))
+        numbers, packed = _read(survey, recordings.index.tolist(), most_per_stop)
+    ids, times_s, wifi_scans, walk_x, walk_y, sizes = numbers.T
+    counts, left_over = np.divmod(sizes.astype(np.intp), PACKED_READING.itemsize)
     if left_over.any():
         raise damaged(survey.path)
-    readings = np.frombuffer(bytearray().join(blobs), PACKED_READING)
+    readings = np.frombuffer(packed, PACKED_READING)
+    aps_by_id = tuple(ap_names.get(ap_id, "") for ap_id in range(max(ap_names, default=0) + 1))
     if readings["ap"].max(initial=0) >= len(aps_by_id):
         raise damaged(survey.path)
-    scans = _naming_only_its_aps(Scans(rows[list(ROW_DEFAULTS)], aps_by_id, readings, counts))
-    return scans, np.array(recording_ids, np.int64)
+
+    ids = ids.astype(np.int64)
+    labels = recordings[["name", "device", "floor", "role", "x", "y"]].rename(columns={"name": "recording"})
+    rows = labels.loc[ids].reset_index(drop=True).fillna({"x": pd.Series(walk_x), "y": pd.Series(walk_y)})
+    rows = rows.assign(time=times_s, wifi_scan=wifi_scans.astype(bool))
+    return _naming_only_its_aps(Scans(rows[list(ROW_DEFAULTS)], aps_by_id, readings, counts)), ids
+
+
+def _read(survey: Survey, recording_ids: list[int], most_per_stop: int | None) -> tuple[Floats, bytearray]:
+    """The query's first six columns, with NaN for NULL, and all the readings end to end."""
+    numbers, packed = [np.empty((0, 6))], bytearray()
+    for batch in survey.database.batches(
+        f"""SELECT r.id, time_s, wifi_scan, l.x, l.y, length(readings), readings
+            FROM recordings r JOIN scans s ON {SCANS_OF_RECORDING}
+            LEFT JOIN walk_labels l USING (recording_id, sequence)
+            WHERE r.id IN (SELECT value FROM json_each(?))
+              AND (r.walk OR coalesce(s.sequence < r.first_sequence + ?, TRUE))
+            ORDER BY r.id, s.sequence""",
+        json.dumps(recording_ids),
+        most_per_stop,
+    ):
+        *columns, blobs = zip(*batch, strict=True)
+        numbers.append(np.array(columns, np.float64).T)
+        packed += b"".join(blobs)
+    return np.concatenate(numbers), packed
 
 
 def _naming_only_its_aps(scans: Scans) -> Scans:

@@ -58,7 +58,7 @@ CREATE TABLE recordings (
     y          REAL,
     point      TEXT,  -- replaces the capture's, once the recording is moved or its point renamed
     enabled    INTEGER NOT NULL DEFAULT 1,
-    discarded  INTEGER NOT NULL DEFAULT 0,
+    discarded  INTEGER NOT NULL DEFAULT 0,  -- 1: deleted; 2: an import or a merge that was undone
     -- A recording is cut in time without touching a scan: each later part borrows a stretch of the first one's.
     source_id      INTEGER REFERENCES recordings,
     first_sequence INTEGER NOT NULL DEFAULT 0,

@@ -28,7 +28,6 @@ class Pin:
             raise InputError("An access point's position and height must be finite numbers of metres.")
 
 
-LAST_SEQUENCE = 2**31 - 1
 # Joins scans `s` to the recording `r` that they now belong to.
 SCANS_OF_RECORDING = (
     "s.recording_id = coalesce(r.source_id, r.id) AND s.sequence BETWEEN r.first_sequence AND r.last_sequence"

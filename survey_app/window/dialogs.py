@@ -71,20 +71,26 @@ def ask_lengths(
     _ask(dialog, lambda: then(*(box.value() for box in boxes)))
 
 
+def ask_fields(
+    parent: QWidget, title: str, explanation: str, fields: Mapping[str, QWidget], then: Callable[[], object]
+) -> None:
+    """`then` reads the fields itself."""
+    _ask(_form(parent, title, explanation, list(fields.items()))[0], then)
+
+
 def ask_texts(
     parent: QWidget, title: str, explanation: str, fields: Mapping[str, Sequence[str]], then: Callable[..., object]
 ) -> None:
     """Calls `then` with the text of each field. `fields` maps captions to suggestions, of which there may be none."""
     boxes = [_text_box(suggestions) for suggestions in fields.values()]
-    dialog, _ = _form(parent, title, explanation, list(zip(fields, boxes, strict=True)))
-    _ask(dialog, lambda: then(*(_text_in(box).strip() for box in boxes)))
+    captioned = dict(zip(fields, boxes, strict=True))
+    ask_fields(parent, title, explanation, captioned, lambda: then(*(_text_in(box).strip() for box in boxes)))
 
 
 def ask_name(parent: QWidget, title: str, explanation: str, name: str, then: Callable[[str], object]) -> None:
     box = QLineEdit(name, maxLength=_LONGEST_NAME)
     box.selectAll()
-    dialog, _ = _form(parent, title, explanation, [("Name", box)])
-    _ask(dialog, lambda: then(box.text().strip()))
+    ask_fields(parent, title, explanation, {"Name": box}, lambda: then(box.text().strip()))
 
 
 def ask_to_confirm(parent: QWidget, title: str, question: str, verb: str, then: Callable[[], object]) -> None:

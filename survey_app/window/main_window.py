@@ -108,7 +108,11 @@ class MainWindow(QMainWindow):
             self._notices.explain(error)
             return
         self._end_session()
-        self.workspace = Workspace(session)
+        try:
+            self.workspace = Workspace(session)
+        except BaseException:
+            session.close()  # or its threads would keep the program from ending
+            raise
         self._show_content(self.workspace)
         if not request.phones:
             self.files.note_recent(request.path)

@@ -11,7 +11,7 @@ from survey_app.window.look.theme import COLOURS, icon
 from survey_app.window.look.widgets import STRETCH, button, column, frame, label, plain_caption, plain_tooltip, row
 from survey_app.window.settings import recent_surveys
 
-_WIDTH_PX = 620
+_WIDTH_PX = 670
 
 
 class Welcome(QWidget):

@@ -50,10 +50,7 @@ DARK_COLOURS = Colours(
     caution_tint="#45371a",
     danger="#ff968a",
 )
-_PHONE_COLOURS = ("#00795a", "#6a2fc0", "#c81e6e", "#8a5a00", "#1c2530", "#0b6bcb")
-# Pale enough to read a plan through, and never near white, which means that nothing was measured.
-_ERROR_COLOURS = ("#6fb1e0", "#a9dbe3", "#fdf0a6", "#fbb271", "#e8665c")
-ERROR_COLOUR_MAP = pg.ColorMap(None, _ERROR_COLOURS)
+_PHONE_COLOURS = ("#00806b", "#4b1fb8", "#c85000", "#1c2530", "#2a7de1", "#701020")
 _ICON_INK, _ICON_FAINT = QColor(), QColor()  # icons read them whenever they are painted, and so follow the theme
 
 

@@ -52,7 +52,8 @@ class ApPanel(Panel):
         self.search.textChanged.connect(self._list)
         self.tree.itemSelectionChanged.connect(self._follow_choice)
         self.tree.switched.connect(self._switch, Qt.ConnectionType.QueuedConnection)
-        session.results.changed.connect(self.refresh)
+        for source in (session.advisor, session.results):
+            source.changed.connect(self.refresh)
         self.refresh()
 
     @property
@@ -61,7 +62,7 @@ class ApPanel(Panel):
 
     def _read(self) -> None:
         assessment = self._session.results.assessment
-        model = assessment and assessment.model
+        model = self._session.advisor.model or (assessment and assessment.model)  # the guide's is the more recent
 
         def tabulate(survey: Survey) -> list[ApRow]:
             hearings = self._hearings.read(survey, lambda: self.reader.closing)
@@ -81,7 +82,7 @@ class ApPanel(Panel):
         words = self.search.text().casefold()
         self.tree.show_aps([ap for ap in self.aps if words in f"{ap.name} {ap.key} {ap.beacon.ssid or ''}".casefold()])
         hotspots = len(self._hotspots())
-        self.drop_hotspots.setIconText(f"{counted(hotspots, 'hotspot')} off")
+        self.drop_hotspots.setIconText(f"Untick {counted(hotspots, 'hotspot')}")
         self._hotspot_button.setVisible(hotspots > 0)
         self._follow_choice()
 
@@ -141,21 +142,18 @@ def _overview(aps: Sequence[ApRow]) -> str:
 
 def _details(radio: Sequence[ApRow]) -> str:
     ap = radio[0]
-    networks = ", ".join(dict.fromkeys(member.beacon.ssid for member in radio if member.beacon.ssid))
-    facts = [ap.key if len(radio) == 1 else f"{len(radio)} BSSIDs of one radio", networks]
-    lines = [
-        " · ".join(
-            filter(
-                None,
-                [*facts, ap.beacon.frequency_mhz and f"{ap.beacon.frequency_mhz} MHz", ap.rtt and f"RTT: {ap.rtt}"],
-            )
-        )
-    ]
-    if at := ap.position:
-        floor, height = at.floor and f" on floor {at.floor}", f", {at.height_m:g} m high" if at.height_m else ""
-        lines.append(
-            f"{'Pinned' if ap.pinned else 'Fitted'} at x {at.xy_m[0]:,.2f} m, y {at.xy_m[1]:,.2f} m{floor}{height}."
-        )
-    elif not ap.hotspot:
-        lines.append("A model with a radio map will fit its position." if ap.rtt else "With no ranges, it has no fit.")
-    return "\n".join([*lines, f"Likely a hotspot. {ap.hotspot}"] if ap.hotspot else lines)
+    facts = (
+        ap.key if len(radio) == 1 else f"{len(radio)} BSSIDs of one radio",
+        ", ".join(dict.fromkeys(member.beacon.ssid for member in radio if member.beacon.ssid)),
+        f"{ap.beacon.frequency_mhz} MHz" if ap.beacon.frequency_mhz else "",
+        ap.rtt and f"RTT: {ap.rtt}",
+    )
+    reason = max(member.hotspot for member in radio)
+    return " · ".join(filter(None, facts)) + "\n" + (f"Likely a hotspot. {reason}" if reason else _whereabouts(ap))
+
+
+def _whereabouts(ap: ApRow) -> str:
+    if not (at := ap.position):
+        return "Its position is fitted once a few points are captured." if ap.rtt else "Only ranges give a position."
+    floor, height = at.floor and f" on floor {at.floor}", f", {at.height_m:g} m high" if at.height_m else ""
+    return f"{'Pinned' if ap.pinned else 'Fitted'} at x {at.xy_m[0]:,.2f} m, y {at.xy_m[1]:,.2f} m{floor}{height}."

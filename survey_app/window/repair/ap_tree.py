@@ -10,8 +10,8 @@ from selfloc_core.repair.ap_table import ApRow
 from survey_app.window.look.theme import COLOURS, icon
 from survey_app.window.look.widgets import plain_tooltip
 
-_COLUMNS_PX = {"Name": 0, "Band": 60, "RTT": 48, "Heard": 58, "Position": 84}
-_HEARD = list(_COLUMNS_PX).index("Heard")
+_COLUMNS = ("Name", "Band", "RTT", "Heard", "Position")
+_HEARD, _POSITION = _COLUMNS.index("Heard"), _COLUMNS.index("Position")
 
 
 class ApItem(QTreeWidgetItem):
@@ -35,16 +35,14 @@ class ApTree(QTreeWidget):
     switched = Signal(object, bool)  # keys
 
     def __init__(self) -> None:
-        super().__init__(columnCount=len(_COLUMNS_PX), uniformRowHeights=True, indentation=14)
-        self.setHeaderLabels(list(_COLUMNS_PX))
+        super().__init__(columnCount=len(_COLUMNS), uniformRowHeights=True, indentation=14)
+        self.setHeaderLabels(_COLUMNS)
         self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # addresses differ at their end
-        for column, width_px in enumerate(_COLUMNS_PX.values()):
-            self.setColumnWidth(column, width_px)
         self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.header().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.setSortingEnabled(True)
+        self.sortByColumn(0, Qt.SortOrder.AscendingOrder)
         self._warning, self._pin = icon("alert", COLOURS.busy), icon("pin")
         self.itemChanged.connect(self._switch)
 
@@ -73,6 +71,9 @@ class ApTree(QTreeWidget):
                     item.setSelected(state[0])
                     item.setExpanded(state[1])
         self.setRootIsDecorated(len(radios) < len(aps))
+        for column in range(1, len(_COLUMNS)):  # an address needs all the room that they leave
+            self.setColumnHidden(column, not any(item.text(column) for item in self.rows()))
+            self.resizeColumnToContents(column)
         self.doItemsLayout()
         self.verticalScrollBar().setValue(scrolled)
 
@@ -82,7 +83,7 @@ class ApTree(QTreeWidget):
             item.setIcon(0, self._warning)
             item.setToolTip(0, plain_tooltip(f"Likely a hotspot. {reason}"))
         if item.first.pinned:
-            item.setIcon(len(_COLUMNS_PX) - 1, self._pin)
+            item.setIcon(_POSITION, self._pin)
         if len(aps) > 1:
             item.addChildren([self._item([ap]) for ap in aps])
         return item

@@ -42,7 +42,7 @@ class RepairCommands(QObject):
         }
         pane.point_menu_asked.connect(self._offer_point_menu)
         self._repair_menus.move_asked.connect(self._move)
-        self._repair_menus.inspection_asked.connect(self._inspect)
+        self._repair_menus.inspection_asked.connect(self.inspect)
 
     def close(self) -> None:
         for panel in self.panels:
@@ -55,6 +55,6 @@ class RepairCommands(QObject):
         if self._document.allow_change():
             self._pane.tools.use(MoveTool(self._document, self._pane.view, selection))
 
-    def _inspect(self, selection: Selection) -> None:
+    def inspect(self, selection: Selection) -> None:
         self.inspector.show_selection(selection)
         self._drawer.open(self.inspector)

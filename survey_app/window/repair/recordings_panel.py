@@ -18,7 +18,7 @@ from survey_app.window.repair.panel import Panel
 from survey_app.window.repair.recording_table import COLUMNS, EARLIEST_DATE_S, RecordingTable
 from survey_app.window.session.document import Document
 
-_WIDTHS_PX = (0, 84, 74, 50, 112)
+_WIDTHS_PX = (0, 84, 74, 52, 114)
 
 
 class RecordingsPanel(Panel):
@@ -47,6 +47,7 @@ class RecordingsPanel(Panel):
         for changed in (self.search.textChanged, self.phone.activated, self.between.toggled):
             changed.connect(self._list)
         for end in (self.start, self.end):
+            end.setButtonSymbols(QDateTimeEdit.ButtonSymbols.NoButtons)
             end.dateTimeChanged.connect(self._follow_times)
 
     @property

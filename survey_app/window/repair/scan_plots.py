@@ -33,6 +33,7 @@ class _Chart(pg.PlotWidget):  # type: ignore[misc]
         self.setMinimumHeight(130)
         for side in ("left", "bottom"):
             self.getAxis(side).enableAutoSIPrefix(False)
+            self.getAxis(side).setStyle(maxTickLevel=1)
 
     def _scatter(self, readings: pd.DataFrame, x: Any, y: Any, phones: Sequence[str]) -> None:
         self.dots.clear()

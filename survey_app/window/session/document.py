@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+import pandas as pd
 from PySide6.QtCore import QObject, Signal
 from shapely.errors import GEOSException
 
@@ -32,6 +33,10 @@ class Snapshot:
     map: FloorMap
     undo_label: str | None
     redo_label: str | None
+
+    @property
+    def recordings(self) -> pd.DataFrame:
+        return self.map.recordings
 
 
 class Document(QObject):

@@ -1,4 +1,6 @@
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -71,6 +73,51 @@ def test_a_newer_format_is_refused(survey):
         connection.execute("PRAGMA user_version = 99")
     with pytest.raises(InputError, match="newer survey format 99"):
         Survey(survey.path)
+
+
+def test_a_survey_cut_short_is_called_damaged_and_left_alone(survey):
+    survey.path.write_bytes(content := survey.path.read_bytes()[:-5000])
+    with pytest.raises(InputError, match="damaged or incomplete"):
+        Survey(survey.path)
+    assert survey.path.read_bytes() == content
+
+
+def test_a_read_only_survey_is_read_and_never_written(survey):
+    recording = capture(survey)
+    append_scans(survey, [(recording, 0, RAW)])
+    survey.path.chmod(0o444)
+    with Survey(survey.path) as protected:
+        with pytest.raises(InputError, match="read-only"):
+            append_scans(protected, [(recording, 1, RAW)])
+        assert list(load_scans(protected)) == [RAW]
+
+
+FILLING_THE_DISK = """
+import resource, sys
+from pathlib import Path
+from selfloc_core.errors import InputError
+from selfloc_core.scans.readings import Scan
+from selfloc_core.survey.recording import append_scans
+from selfloc_core.survey.survey import Survey
+
+survey = Survey(Path(sys.argv[1]))
+resource.setrlimit(resource.RLIMIT_FSIZE, (survey.path.stat().st_size + 30_000, resource.RLIM_INFINITY))
+for stored in range(0, 100_000, 500):
+    try:
+        append_scans(survey, [(1, stored + number, Scan(1.0, ())) for number in range(500)])
+    except InputError as error:
+        sys.exit(f"{stored} {error}")
+"""
+
+
+def test_a_write_that_finds_no_room_says_so_and_costs_no_earlier_scan(survey):
+    pytest.importorskip("resource")
+    capture(survey)
+    ended = subprocess.run([sys.executable, "-c", FILLING_THE_DISK, survey.path], capture_output=True, text=True)
+    stored, message = ended.stderr.split(maxsplit=1)
+    assert message.startswith("No room to write")
+    assert len(load_scans(survey)) == int(stored) > 0
+    assert survey.database.value("PRAGMA integrity_check") == "ok"
 
 
 def test_a_survey_is_never_created_over_another(survey):

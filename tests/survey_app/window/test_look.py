@@ -1,0 +1,102 @@
+from collections import Counter
+
+import pytest
+from PIL import Image
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QMenu, QToolButton, QTreeWidget
+
+from survey_app.window.help import with_shortcuts
+from survey_app.window.look.theme import Theme, choose_theme
+from survey_app.window.settings import recent_surveys, set_recent_surveys
+from tests.sites import GRID, stops
+from tests.survey_app.window.surveyor import LEFT
+
+
+def drop(surveyor, *paths):
+    """On the middle of the window, whichever widget is there."""
+    files = QMimeData()
+    files.setUrls([QUrl.fromLocalFile(path) for path in paths])
+    for kind in (QDragEnterEvent, QDropEvent):
+        event = kind(QPointF(680, 350), Qt.DropAction.CopyAction, files, LEFT, Qt.KeyboardModifier.NoModifier)
+        QApplication.sendEvent(surveyor.window.windowHandle(), event)
+    surveyor.qtbot.wait(20)
+
+
+def test_dropped_tables_start_a_survey_and_a_dropped_survey_opens(surveyor, survey, tmp_path):
+    stops(GRID[:3], 2).to_csv(table := tmp_path / "lab.csv", index=False)
+    drop(surveyor, table, survey.path)
+    surveyor.wait_for_notice("one survey or one plan at a time")
+    drop(surveyor, table)
+    surveyor.dialog().accept()
+    surveyor.wait(lambda: len(surveyor.points) == 3)
+    drop(surveyor, survey.path)
+    assert surveyor.session.document.path == survey.path
+    assert recent_surveys()[:2] == [survey.path, tmp_path / "lab.survey"]
+
+
+@pytest.mark.parametrize("dropped", [False, True])
+def test_a_plan_starts_a_survey_beside_it(surveyor, tmp_path, dropped):
+    Image.new("RGB", (300, 200), "white").save(plan := tmp_path / "Level 2.png")
+    if dropped:
+        drop(surveyor, plan)
+    else:
+        surveyor.click(surveyor.window.content.from_plan)
+        surveyor.choose_file(plan)
+    surveyor.dialog().accept()
+    assert surveyor.session.document.path == tmp_path / "Level 2.survey"
+    surveyor.wait(lambda: surveyor.map.tools.current)  # which asks for the scale
+
+
+def test_the_welcome_screen_forgets_a_lost_survey_and_offers_the_demo(surveyor, tmp_path):
+    set_recent_surveys([])
+    surveyor.window.files.note_recent(tmp_path / "gone.survey")
+    surveyor.qtbot.wait(20)
+    surveyor.click(surveyor.window.content.recent[0])
+    surveyor.wait_for_notice("no longer there")
+    surveyor.click(surveyor.window.content.demo)
+    assert surveyor.notice == "Opening Demo office…"
+    surveyor.wait(lambda: len(surveyor.session.link.connected) == 3)
+    assert recent_surveys() == []
+    path = surveyor.session.document.path
+    surveyor.window.close()
+    assert not path.exists()
+
+
+def test_the_theme_changes_at_once_icons_included(surveyor):
+    def lightness():
+        glyph = surveyor.window.open_survey.icon().pixmap(64).toImage()
+        ink = next(colour for x in range(64) if (colour := glyph.pixelColor(x, 32)).alpha() == 255)
+        return surveyor.window.grab().toImage().pixelColor(5, 300).lightness(), ink.lightness()
+
+    entries = {entry.text(): entry for menu in surveyor.window.findChildren(QMenu) for entry in menu.actions()}
+    try:
+        entries["Dark"].trigger()
+        ground, ink = lightness()
+        assert ground < 128 < ink
+    finally:
+        choose_theme(Theme.SYSTEM)
+    ground, ink = lightness()
+    assert ink < 128 < ground
+
+
+def test_keys_are_unique_and_listed_and_every_panel_fits_a_small_screen(in_demo):
+    window, drawer = in_demo.window, in_demo.workspace.drawer
+    keys = Counter(key.toString() for entry in window.findChildren(QAction) for key in entry.shortcuts())
+    keys.update(f"Alt+{menu.text().split('&')[1][0].upper()}" for menu in window.menuBar().actions())
+    assert [key for key, uses in keys.items() if key and uses > 1] == []
+    assert [button for button in window.findChildren(QToolButton) if button.isVisible() and not button.toolTip()] == []
+
+    in_demo.type("F9")
+    for number in range(drawer.count()):
+        drawer.setCurrentIndex(number)
+        in_demo.settle()
+        assert window.minimumSizeHint().boundedTo(window.size()) == window.minimumSizeHint()
+        assert window.size().toTuple() == (1360, 700)
+    assert in_demo.cards.widget().width() <= in_demo.cards.viewport().width()
+
+    in_demo.type("F1")
+    tree = in_demo.dialog().findChild(QTreeWidget)
+    listed = {row.text(1) for row in tree.findItems("", Qt.MatchFlag.MatchContains | Qt.MatchFlag.MatchRecursive)}
+    assert {"Ctrl+Z", "Ctrl+Shift+A", "Ctrl+I"} <= listed
+    assert len(listed) > len(list(with_shortcuts(window.menuBar().actions())))

@@ -1,0 +1,193 @@
+import math
+
+import pandas as pd
+import pytest
+from PySide6.QtCore import QDateTime, QPoint, Qt
+from PySide6.QtTest import QTest
+
+from selfloc_core.scans.batch import Role
+from selfloc_core.survey.access_points import Beacon, note_beacons
+from selfloc_core.survey.loading import load_scans
+from selfloc_core.survey.storing import add_scans
+from selfloc_core.survey.survey import Survey
+from selfloc_core.tables.scan_table import from_table
+from tests.sites import APS, GRID, stops
+from tests.survey_app.window.surveyor import LEFT
+
+START_S = 1_800_000_000
+TWINS = {"00:11:22:33:44:50": (3, 3), "00:11:22:33:44:51": (3, 3)}
+
+
+@pytest.fixture
+def repairer(surveyor, survey):
+    """In a survey of 24 points, at each of which two phones took a scan a second for 6 s."""
+    times_s = [START_S + second for second in range(6 * len(GRID))]
+    tables = [stops(GRID, 6, name=phone, device=phone, time=times_s, aps=APS | TWINS) for phone in ("Moto", "Pixel")]
+    add_scans(survey, from_table(pd.concat(tables, ignore_index=True)).scans)
+    note_beacons(survey, [Beacon("f", "<b>AndroidAP</b>", 2412)])
+    surveyor.open(survey.path)
+    return surveyor
+
+
+def stored(surveyor, *roles):
+    with Survey(surveyor.session.document.path) as survey:
+        return load_scans(survey, roles or tuple(Role))
+
+
+def idle(surveyor):
+    surveyor.settle()
+    surveyor.wait(lambda: not any(panel.reader.worker.busy for panel in surveyor.workspace.commands.repair.panels))
+
+
+def click_cell(surveyor, view, rect, *, tick=False):
+    QTest.mouseClick(view.viewport(), LEFT, pos=QPoint(rect.left() + (10 if tick else 60), rect.center().y()))
+    idle(surveyor)
+
+
+def choose(surveyor, button, text):
+    surveyor.click(button)
+    surveyor._pick(text)
+    idle(surveyor)
+
+
+def undo(surveyor):
+    surveyor.press(surveyor.workspace.commands.undo)
+    idle(surveyor)
+
+
+@pytest.mark.usefixtures("guided")
+def test_aps_are_fitted_renamed_pinned_and_switched_off(repairer, survey):
+    panel = repairer.workspace.commands.repair.aps
+
+    def item(key):
+        return next(row for row in panel.tree.rows() if row.keys[0] == key)
+
+    def click_ap(key, **how):
+        click_cell(repairer, panel.tree, panel.tree.visualItemRect(item(key)), **how)
+
+    repairer.type("Ctrl+Shift+A")
+    repairer.wait(lambda: panel.aps and all(ap.position for ap in panel.aps))
+    assert item("00:11:22:33:44:50").childCount() == 2
+    assert [item("f").text(column) for column in range(4)] == ["f", "2.4 GHz", "yes", "288"]
+    assert math.dist(item("e").first.position.xy_m, APS["e"]) < 1
+    assert not len(panel.layer.markers.points())
+    repairer.press(panel.on_map)
+    assert len(panel.layer.markers.points()) == 8
+
+    click_ap("e")
+    repairer.press(panel.rename)
+    repairer.enter_texts("Hall & <i>stairs")
+    idle(repairer)
+    assert item("e").text(0) == "Hall & <i>stairs"
+    assert "Hall & <i>stairs" in [tag.toPlainText() for tag in panel.layer.tags]
+
+    repairer.press(panel.pin)
+    repairer.map.tools.current.height_m.setValue(2.7)
+    repairer.settle()
+    repairer.click_map((5, 5))
+    idle(repairer)
+    assert survey.pins()["e"].xy_m == pytest.approx((5, 5), abs=0.1)
+    assert "2.7 m high" in panel.details.text()
+    repairer.press(panel.unpin)
+    idle(repairer)
+    assert survey.pins() == {}
+
+    click_ap("f")
+    assert "Likely a hotspot" in panel.details.text()
+    repairer.press(panel.drop_hotspots)
+    idle(repairer)
+    click_ap("00:11:22:33:44:50", tick=True)
+    assert set(stored(repairer).aps) == set("abcde")
+    undo(repairer)
+    assert set(stored(repairer).aps) == {*"abcde", *TWINS}
+    assert item("00:11:22:33:44:50").checkState(0) == Qt.CheckState.Checked
+
+
+def test_recordings_phones_and_time_ranges_are_edited_and_it_all_undoes(repairer):
+    panel, before = repairer.workspace.commands.repair.recordings, stored(repairer).rows
+
+    def click_row(number, **how):
+        click_cell(repairer, panel.table, panel.table.visualRect(panel.model.index(number, 0)), **how)
+
+    repairer.type("Ctrl+Shift+R")
+    idle(repairer)
+    assert panel.summary.text() == "48 recordings listed, with 288 scans."
+    click_row(0, tick=True)
+    assert len(stored(repairer)) == 282
+    click_row(2)
+    choose(repairer, panel.edit, "Mark as test")
+    assert len(stored(repairer, Role.TEST)) == 6
+    panel.table.setFocus()
+    repairer.type("Del")
+    idle(repairer)
+    assert (len(stored(repairer)), panel.model.rowCount()) == (276, 47)
+
+    QTest.keyClick(panel.phone, Qt.Key.Key_End)
+    choose(repairer, panel.phone_menu, "Switch off")
+    assert set(stored(repairer).rows["device"]) == {"Moto"}
+    assert panel.phone.currentText() == "Pixel (off)"
+    choose(repairer, panel.phone_menu, "Delete all its scans")
+    assert set(panel.model.rows["device"]) == {"Moto"}
+    QTest.keyClick(panel.phone, Qt.Key.Key_End)
+    choose(repairer, panel.phone_menu, "Rename…")
+    repairer.enter_texts("Left")
+    idle(repairer)
+    assert set(stored(repairer).rows["device"]) == {"Left"}
+
+    repairer.click(panel.between)
+    panel.start.setDateTime(QDateTime.fromSecsSinceEpoch(START_S + 4))
+    panel.end.setDateTime(QDateTime.fromSecsSinceEpoch(START_S + 13))
+    assert panel.model.rowCount() == 3
+    choose(repairer, panel.edit, "Delete")
+    assert sorted(stored(repairer).rows["time"] - START_S)[:6] == [0, 1, 2, 3, 14, 15]
+
+    after = stored(repairer).rows
+    for _ in range(7):
+        undo(repairer)
+    assert stored(repairer).rows.equals(before)
+    for _ in range(7):
+        repairer.press(repairer.workspace.commands.redo)
+        repairer.settle()
+    assert stored(repairer).rows.equals(after)
+
+
+def test_a_point_is_inspected_and_a_stretch_of_it_moved_elsewhere(repairer):
+    inspector = repairer.workspace.commands.repair.inspector
+    assert repairer.points["P1"].xy_m == (1, 1)
+    repairer.choose_from_menu("P1", "Inspect")
+    idle(repairer)
+    assert (inspector.heading.text(), inspector.ap.currentText()) == ("P1 · 12 scans", "a")
+    assert len(inspector.spread.dots.points()) == 12 * 8
+    assert inspector.series.dots.getData()[1] == pytest.approx([1.1 * math.sqrt(3) - 0.5] * 12, abs=0.4)
+    assert "Pixel: 1." in inspector.figures.text()
+    last_row = inspector.spread.getViewBox().mapViewToScene(QPoint(8, 7))
+    QTest.mouseClick(inspector.spread.viewport(), LEFT, pos=inspector.spread.mapFromScene(last_row))
+    assert inspector.ap.currentText() == "c"
+
+    repairer.click(inspector.ranged)
+    inspector.series.band.setRegion((3.5, 9))
+    choose(repairer, inspector.edit, "Move…")
+    repairer.click_map((2, 2))
+    idle(repairer)
+    assert (repairer.points["P1"].scans, repairer.points["Spot 1"].scans) == (8, 4)
+    assert repairer.points["Spot 1"].xy_m == pytest.approx((2, 2), abs=0.1)
+    assert repairer.map.tools.current is None
+
+    repairer.choose_from_menu("Spot 1", "Rename…")
+    repairer.enter_texts("Door")
+    assert repairer.points["Door"].scans == 4
+
+
+def test_a_dragged_point_snaps_to_the_cell_and_takes_its_name(surveyor, demo):
+    surveyor.open(demo)
+    done = next(point for point in surveyor.points.values() if point.role == Role.TRAIN)
+    free = next(point for point in surveyor.points.values() if not point.scans)
+    surveyor.type("Ctrl+Shift+M")
+    surveyor.settle()
+    by = surveyor.map.view.pixel_at(free.xy_m) - surveyor.map.view.pixel_at(done.xy_m) + QPoint(5, 5)
+    surveyor.drag_map(done.xy_m, by.toTuple())
+    surveyor.settle()
+    assert (surveyor.points[done.name].scans, surveyor.points[free.name].scans) == (0, done.scans)
+    assert surveyor.points[free.name].xy_m == free.xy_m
+    undo(surveyor)
+    assert surveyor.points[done.name] == done
