@@ -52,7 +52,7 @@ class Atlas:
         assessment: Assessment | None,
         draft: Model | None = None,
     ) -> Layer:
-        """`draft` is a radio map that is fitted in the background. It stands in for a model that is older or has none."""
+        """`draft` is a radio map fitted in the background. It stands in for a model that is older or has none."""
         area = next((floor.area for floor in survey.floors() if floor.name == floor_name), None)
         floor = Floor(floor_name, area)
         sources: tuple[object, ...]

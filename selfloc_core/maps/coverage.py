@@ -37,7 +37,7 @@ class Coverage:
         readings = readings.assign(rssi_dbm=rssi_dbm, range_m=range_m)[place[scan] >= 0]
         heard = readings.groupby(["place", "ap"])[["rssi_dbm", "range_m"]].median()
 
-        # A scan may hold an AP twice, ranged and scanned; and a Wi-Fi scan asks for every AP, with or without a reading.
+        # A scan may hold an AP twice, ranged and scanned. A Wi-Fi scan asks for every AP, with or without a reading.
         once = readings.sort_values("answered", ascending=False, kind="stable").drop_duplicates(["scan", "ap"])
         once = once.assign(ranged_only=~scans.rows["wifi_scan"].to_numpy()[once["scan"]])
         counts = once.groupby(["place", "ap"])[["answered", "ranged_only"]].sum()

@@ -22,6 +22,7 @@ from selfloc_core.survey.floors import Floor
 
 _PREDICTIONS = 400  # on a floor, at about a millisecond each
 _FINEST_PREDICTIONS_M = 0.5
+_NEAR_LOG_PRIOR = 0.5  # one spacing of the points away
 _HEAD_SHARE = 0.0025  # of the way round the layer
 
 
@@ -68,11 +69,14 @@ def error_layer(evaluation: Evaluation, model: Model, floor: Floor) -> Layer | N
 
 
 def expected_layer(model: Model, whose: str, floor: Floor) -> Layer | None:
-    """What a radio map predicts of its own error, all over the ground that it covers."""
+    """What a radio map predicts of its own error, all over the walkable area."""
     if floor.name not in model.site.floors:
         return None
     ground = map_method_of(model.method).locator.map.ground
-    cells_m = ground.xy_m[ground.floor == model.site.floors.index(floor.name)] + model.site.origin_m
+    here = ground.floor == model.site.floors.index(floor.name)
+    if floor.area is None:  # then the ground is a guess, and the likely part of it is that near the points
+        here &= ground.log_prior >= ground.log_prior.max() - _NEAR_LOG_PRIOR
+    cells_m = ground.xy_m[here] + model.site.origin_m
     if not len(cells_m):
         return None
     pitch_m = float(np.clip(ground.pitch_m * (len(cells_m) / _PREDICTIONS) ** 0.5, _FINEST_PREDICTIONS_M, MOST_REACH_M))

@@ -11,7 +11,7 @@ from selfloc_core.arrays import Floats
 # All are pale enough to read a plan through, and never near white, which means that nothing was measured.
 # The first runs from blue to red by way of yellow, and the others steadily darken: neither needs red told from green.
 _GOOD_TO_BAD = ("#6fb1e0", "#a9dbe3", "#fdf0a6", "#fbb271", "#e8665c")
-_LITTLE_TO_MUCH = ("#fdf0a6", "#bfe3b0", "#78c8c0", "#52a0d0", "#6670c8")
+_LITTLE_TO_MUCH = ("#fdf0a6", "#cdeab2", "#98d6c4", "#82b6e2", "#9490dc")
 NOTHING_COLOUR = "#c4c4c4"  # measured, and there was nothing: an AP not heard, or no fix
 
 # Colours of the lines in charts, after Okabe and Ito.

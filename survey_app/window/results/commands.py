@@ -68,9 +68,7 @@ class ResultsCommands(QObject):
         self.here.setEnabled(bool(session.link.connected) and not session.capturing.target)
         self.keep.setEnabled(tracking.on)
         self.keep.setChecked(tracking.keeping.on)
-        self.play_walk.setEnabled(
-            has_model and bool(session.document.snapshot.recordings.eval("walk and scans > 0").any())
-        )
+        self.play_walk.setEnabled(has_model and bool(session.document.map.recordings.eval("walk and scans > 0").any()))
         self.export_report.setEnabled(has_scans)
 
     def _ask_where(self) -> None:
@@ -80,7 +78,7 @@ class ResultsCommands(QObject):
     def _play_walk(self) -> None:
         self._pane.tools.put_away()
         session = self._session
-        if (walks := recorded_walks(session.document.snapshot.recordings)) and (in_use := session.results.assessment):
+        if (walks := recorded_walks(session.document.map.recordings)) and (in_use := session.results.assessment):
             self._pane.tools.use(PlaybackTool(session, self._pane.view, walks, in_use.model))
 
     def _fill_screen(self) -> None:

@@ -1,0 +1,23 @@
+"""Surveys of the made-up hall that keep a model."""
+
+import numpy as np
+
+from selfloc_core.model.file import model_to_bytes
+from selfloc_core.survey.models import add_model
+from selfloc_core.survey.storing import add_scans
+from selfloc_core.tables.scan_table import from_table
+from selfloc_core.training.material import Material
+from selfloc_core.training.options import TrainingOptions
+from selfloc_core.training.train import train
+
+CORNERS = np.array([(1, 1), (11, 1), (11, 7), (1, 7), (6, 3), (6, 7)], float)
+
+
+def add(survey, table):
+    return add_scans(survey, from_table(table).scans)
+
+
+def keep_model(survey, method="knn", **options):
+    model = train(Material.of(survey), TrainingOptions(method, **options))
+    add_model(survey, model_to_bytes(model))
+    return model

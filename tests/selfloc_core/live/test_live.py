@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+
+from selfloc_core.live.crowd import GONE_S, NEVER_SEEN, TRAIL_S, Crowd, Whereabouts
+from selfloc_core.live.keeping import GUARD_S, Keeper, Tracked
+from selfloc_core.live.playback import Playback, recorded_walks
+from selfloc_core.model.model import LOST_RADIUS_M
+from selfloc_core.model.tracker import Fix
+from selfloc_core.scans.batch import Role
+from selfloc_core.scans.readings import Kind, Reading, Scan
+from selfloc_core.survey.recording import Target, append_scans, begin_capture
+from selfloc_core.tables.scan_table import from_table
+from selfloc_core.training.material import Material
+from tests.kept_models import add, keep_model
+from tests.sites import GRID, stops, trained, walk
+
+HERE = Fix(1, 2, 0.5, "1")
+
+
+@pytest.mark.parametrize(
+    ("fix", "age_s", "silenced_by", "has_dot", "trouble"),
+    [
+        (HERE, 1, "", True, ""),
+        (HERE, 7, "", True, "no scan for 7 s"),
+        (HERE, 1, "disconnected", True, "disconnected"),
+        (HERE, GONE_S + 1, "", False, "no scan for over a minute"),
+        (Fix(1, 2, 0.5, "2"), 1, "", False, "on floor 2"),
+        (Fix(), 1, "", False, "hears no AP that the model knows"),
+        (Fix(1, 2, LOST_RADIUS_M, "1"), 1, "", False, "its signals fit nowhere on this site"),
+        (None, 0, "", False, "no scan yet"),
+    ],
+)
+def test_a_dot_that_is_stale_or_missing_says_why(fix, age_s, silenced_by, has_dot, trouble):
+    sighting = NEVER_SEEN if fix is None else NEVER_SEEN.followed_by(fix, 100)
+    phone = Whereabouts.of(sighting, 100 + age_s, "1", silenced_by)
+    assert (phone.sighting is not None, phone.trouble) == (has_dot, trouble)
+
+
+def test_each_phone_is_followed_apart_and_its_trail_ends_at_a_change_of_floor():
+    model = trained(stops(GRID), "knn")
+    walks = {"A": walk([(1, 1), (11, 1), (11, 7)]), "B": walk([(11, 7), (1, 7), (1, 1)])}
+    crowd = Crowd(model)
+    for scans in zip(*(from_table(table).scans for table in walks.values()), strict=True):
+        last = {name: crowd.observe(name, scan, scan.time_s) for name, scan in zip(walks, scans, strict=True)}
+    for name, table in walks.items():
+        recent = model.locate(table)[table["time"] >= table["time"].max() - TRAIL_S]
+        assert np.array(last[name].trail)[:, 1:] == pytest.approx(recent[["x", "y"]].to_numpy())
+    assert last["A"].followed_by(HERE, 16).trail == ((16, 1, 2),)
+
+
+def test_tracked_scans_are_kept_unlabelled_except_around_a_test_capture(survey):
+    def scan(time_s):
+        return Scan(time_s, (Reading("a", Kind.RANGE_MC, range_m=time_s),))
+
+    keeper = Keeper()
+    for now_s in range(100):
+        if now_s == 40:
+            [test] = begin_capture(survey, Target("T", "", (1, 1), Role.TEST), {"id": "A"}, 40).recording_ids.values()
+        if 40 <= now_s < 45:
+            append_scans(survey, [(test, now_s - 40, scan(now_s))])
+        keeper.keep(survey, [Tracked("id", "A", scan(now_s), now_s)], now_s)
+    keeper.keep(survey, [])
+    learned = Material.of(survey).scans.rows
+    assert learned["time"].tolist() == [t for t in range(100) if not 40 - GUARD_S <= t <= 44 + GUARD_S]
+    assert learned[["recording", "role"]].drop_duplicates().to_numpy().tolist() == [["Tracked A", "unlabelled"]]
+    assert learned["x"].isna().all()
+    assert keeper.kept == len(learned)
+
+
+def test_a_walk_plays_back_as_it_was_located_with_its_truth_beside_it(survey):
+    tested = walk([(1, 1), (11, 1)], role="test", device="A").eval("time = time + 500")
+    add(survey, stops(GRID))
+    add(survey, walk([(1, 7), (11, 7)]).assign(recording="lap"))
+    add(survey, tested)
+    model = keep_model(survey)
+    newest, learned = recorded_walks(survey.recordings())
+    assert (newest.title, learned.title) == ("walk (25 scans)", "lap (25 scans)")
+    playback = Playback.of(survey, newest, model)
+    assert (playback.duration_s, playback.learned_from) == (pytest.approx(9.6), False)
+    sighting = playback.sighting("A", 4.1)
+    assert [sighting.fix.x, sighting.fix.y] == model.locate(tested).loc[10, ["x", "y"]].tolist()
+    assert len(sighting.trail) == 11
+    assert playback.truth_m(4.1, "") == [(5, 1)]
+    assert Playback.of(survey, learned, model).learned_from
