@@ -32,22 +32,22 @@ def find_doubts(scans: Scans, header: Header) -> list[str]:
         meaning = header.meanings[next(iter(header.positions("rtt").values()))]
         odd = (ranges_m <= 0) | (ranges_m >= _FAR_M)
         for value_m in _sentinels(ranges_m, odd, meaning.per_standard_unit):
-            doubts.append(_sentinel("range", value_m * meaning.per_standard_unit, "unheard_range"))
+            doubts.append(_sentinel("range", value_m * meaning.per_standard_unit))
             ranges_m = ranges_m[ranges_m != value_m]
         low_m, high_m = _PLAUSIBLE_MEDIAN_M
         if len(ranges_m) and not low_m < (median_m := np.median(np.abs(ranges_m))) < high_m:
             # In the wrong unit, any round number may pass for a sentinel.
             doubts = [f"the middle range is {median_m:,.5g} m, so the ranges' unit is probably not {meaning.unit}"]
     for value in _sentinels(levels_dbm, (levels_dbm >= 0) | (levels_dbm <= _FAINT_DBM)):
-        doubts.append(_sentinel("RSSI", value, "unheard_rssi"))
+        doubts.append(_sentinel("RSSI", value))
         levels_dbm = levels_dbm[levels_dbm != value]
     if len(levels_dbm) and np.median(levels_dbm) > 0:
         doubts.append("most RSSI values are above 0, so they are probably not dBm, or have lost their minus signs")
     return doubts
 
 
-def _sentinel(signal: str, value: float, setting: str) -> str:
-    return f"the {signal} {value:.12g} probably stands for 'not heard' (in a layout: {setting} = [{value:.12g}])"
+def _sentinel(signal: str, value: float) -> str:
+    return f"the {signal} {value:.12g} probably stands for 'not heard'"
 
 
 def _sentinels(values: Floats, odd: Bools, per_standard_unit: float = 1) -> Iterator[float]:

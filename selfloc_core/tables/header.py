@@ -12,6 +12,10 @@ _NEEDS_UNIT = re.compile(r"(?<![a-z])(rtt|rssi?)(?![a-z])|^(x|y|time)\s*[(\[（]
 _EXAMPLE = "as in 'ap1 rtt (m)' and 'ap1 rssi (dBm)', or describe the table with a layout"
 
 
+class UnclearHeader(LayoutNeeded):
+    pass
+
+
 @dataclass(frozen=True)
 class Header:
     layout: Layout
@@ -65,11 +69,11 @@ def signal_count(names: Sequence[str], layout: Layout | None) -> int:
 def read_header(names: Sequence[str], layout: Layout | None = None) -> Header:
     layout = layout or recognised(names)
     if missing := layout.missing(names):
-        raise LayoutNeeded(f"the layout's column {missing[0]!r} is missing: check that the layout is this table's.")
+        raise UnclearHeader(f"the layout's column {missing[0]!r} is missing: check that the layout is this table's.")
     found = layout.meanings(names)
     for name, meaning in zip(names, found, strict=True):
         if meaning is None and _NEEDS_UNIT.search(name):
-            raise LayoutNeeded(f"the column {name!r} has no known unit: name columns {_EXAMPLE}.")
+            raise UnclearHeader(f"the column {name!r} has no known unit: name columns {_EXAMPLE}.")
     header = Header(layout, list(names), [meaning or UNUSED for meaning in found])
     if not header.long:
         header = Header(layout, header.names, [UNUSED if m.holds in OF_READINGS else m for m in header.meanings])
@@ -82,17 +86,17 @@ def _check_sense(header: Header) -> None:
     for at, meaning in enumerate(header.meanings):
         if meaning != UNUSED and repeats[meaning.holds, meaning.ap] > 1:
             name = header.names[at] or numbered(at)
-            raise LayoutNeeded(f"what the column {name!r} holds appears twice: remove or rename one.")
+            raise UnclearHeader(f"what the column {name!r} holds appears twice: remove or rename one.")
     labels, aps = header.labels, {meaning.ap for meaning in header.meanings if meaning.holds in SIGNALS}
     if not header.positions("rtt") and not header.positions("rssi"):
-        raise LayoutNeeded(f"no column holds RTT or RSSI: name columns {_EXAMPLE}.")
+        raise UnclearHeader(f"no column holds RTT or RSSI: name columns {_EXAMPLE}.")
     if ("x" in labels) != ("y" in labels):
-        raise LayoutNeeded("only one of the columns 'x' and 'y' is there: give both, or neither.")
+        raise UnclearHeader("only one of the columns 'x' and 'y' is there: give both, or neither.")
     if "x" in labels and "x and y" in labels:
-        raise LayoutNeeded("the position appears twice: keep either 'x' and 'y', or the column that holds both.")
+        raise UnclearHeader("the position appears twice: keep either 'x' and 'y', or the column that holds both.")
     if lone := header.positions("rtt sd").keys() - header.positions("rtt").keys():
-        raise LayoutNeeded(f"{f'{min(lone)} rtt sd'.strip()!r} has no range beside it: add the range, or remove it.")
+        raise UnclearHeader(f"{f'{min(lone)} rtt sd'.strip()!r} has no range beside it: add the range, or remove it.")
     if header.long and (len(aps) > 1 or not header.positions("ap")):
-        raise LayoutNeeded("a signal column names no access point: name it in each such column, or in an 'ap' column.")
+        raise UnclearHeader("a signal column names no access point: name it in each such column, or in an 'ap' column.")
     if header.long and not labels.keys() & {"scan", "time"}:
-        raise LayoutNeeded("nothing says which readings make one scan: add a 'scan' or a 'time' column.")
+        raise UnclearHeader("nothing says which readings make one scan: add a 'scan' or a 'time' column.")

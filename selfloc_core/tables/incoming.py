@@ -40,13 +40,14 @@ def read_incoming(
     header, scans = table.header, table.scans.where(~table.blank) if table.blank.any() else table.scans
     doubts = find_doubts(scans, header)
     if doubts and not header.literal:
-        raise LayoutNeeded(f"In {path}, {doubts[0]}: correct the layout, or set literal = true in it.")
+        remedy = "give a layout with the right units, unheard_range and unheard_rssi, or with literal = true"
+        raise LayoutNeeded(f"In {path}, {doubts[0]}: {remedy}.")
     if role is not None:
         scans = scans.assign(role=role.value)
     summary = [totals(scans), *oddities(table, scans)]
     if cell_m is not None and not header.counts_cells:
         summary.append("Cell size not used: x and y do not count cells")
-    worries = [f"Taken literally, though {doubt}" for doubt in doubts]
+    worries = [f"Taken literally, though {doubt}: a layout can say otherwise" for doubt in doubts]
     worries += cautions.wrong_scale(scans) + cautions.coarse_times(scans)
     signals, half = [signal for signal in ("rtt", "rssi") if header.positions(signal)], None
     if table.scan_numbers is not None and len(signals) == 1:

@@ -36,7 +36,7 @@ class DataCommands(QObject):
             "Import tables, choosing columns…", "table-edit", partial(self._import_tables, ask=True)
         )
         self.merge = make("Merge another survey…", "call-merge", self._merge)
-        self.export_dataset = make("Export dataset…", "table", self._export_dataset, "Ctrl+E", short_text="Data")
+        self.export_dataset = make("Export dataset…", "table", self._export_dataset, "Ctrl+E", short_text="Dataset")
         self.export_model = make("Export model…", "cube-outline", self._export_model, short_text="Model")
         imports = [self.import_tables, self.import_tests, self.import_mapped, self.merge]
         self.menus: Menus = {"&File": [imports, [self.export_dataset, self.export_model]]}

@@ -73,11 +73,11 @@ class DatasetDialog(_KindDialog):
         self.floors = _Ticks({name: floor_title(name) for name in recordings["floor"].unique()})
         self.phones = _Ticks({name: name or "Unnamed phone" for name in recordings["device"].unique()})
         self.roles = _Ticks({name: name.capitalize() for name in recordings["role"].unique()})
-        self.pseudonyms = QCheckBox("Number the access points, networks, phones and recordings")
+        self.pseudonyms = QCheckBox("Use pseudonyms for access points, networks, phones and recordings")
         self.count = label()
         filters = {"Floors": self.floors, "Phones": self.phones, "Roles": self.roles}
         self.form.addRow(row(*(column(label(title), ticks, spacing=4) for title, ticks in filters.items()), spacing=10))
-        note = label("Pseudonyms: no BSSID or name leaves. Floors, positions and times stay as they are.", "note")
+        note = label("They get numbers. Floors, positions and times stay as they are.", "note")
         self.form.addRow(column(self.pseudonyms, note, spacing=4))
         self.form.addRow(row(self.count, self.buttons))
         for ticks in filters.values():

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from selfloc_core.errors import USER_ERRORS
 from selfloc_core.scans.batch import Role
+from selfloc_core.tables.header import UnclearHeader
 from selfloc_core.tables.labels import CellSizeNeeded
 from selfloc_core.tables.layouts import Layout, LayoutNeeded
 from selfloc_core.tables.reading import read_head
@@ -43,7 +44,8 @@ class Importing:
                 self._transfer.notices.explain(question)
                 return
             then = partial(self._use_layout, found.alike)
-            reason = str(question or "").replace(str(path), path.name)
+            # A question about the header is answered by the dialog's first guess, or asked again by its preview.
+            reason = "" if isinstance(question, UnclearHeader) else str(question or "").replace(str(path), path.name)
             LayoutDialog(path, found.head, self._layouts[path], reason, self._transfer, then, self._parent).open()
 
         self._transfer.worker.run(look, show)

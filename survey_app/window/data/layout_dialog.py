@@ -58,8 +58,7 @@ class LayoutDialog(FormDialog):
         save = self.buttons.addButton("Save the layout…", QDialogButtonBox.ButtonRole.ResetRole)
         self._lay_out()
 
-        # The whole table may raise a question that its first rows do not.
-        self._reason = reason if layout else ""
+        self._reason = reason  # the whole table may raise a question that its first rows do not
         self._timer = QTimer(self, singleShot=True, interval=_SETTLE_MS)
         self._timer.timeout.connect(self._try)
         self.start.textActivated.connect(self._start_from)
@@ -68,6 +67,7 @@ class LayoutDialog(FormDialog):
             box.textEdited.connect(self._edited)
         for options in (self.recordings, self.dates):
             options.activated.connect(self._edited)
+        save.setAutoDefault(False)
         save.clicked.connect(self._save)
         self.accepted.connect(lambda: then(replace(self.chosen, literal=self._doubted)))
         self.finished.connect(self._note_closed)
@@ -138,8 +138,10 @@ class LayoutDialog(FormDialog):
         self.verdict.setText(_sentence(result.problem) or " ".join(doubts) or "The first scans will be:")
         restyle(self.verdict, "level", "FAILED" if result.problem else "WARNING" if doubts else "")
         self.ok.setEnabled(not result.problem)
+        self.ok.setAutoDefault(not doubts)
+        self.ok.setDefault(not doubts)  # so that Enter in a box never overrules a doubt
         self.ok.setText("Import anyway" if doubts else "Import")
-        shown = result.table.iloc[:_SHOWN_ROWS, :_SHOWN_COLUMNS]
+        shown = result.table.loc[:, (result.table != "").any()].iloc[:_SHOWN_ROWS, :_SHOWN_COLUMNS]
         self.result_table.setRowCount(len(shown))
         self.result_table.setColumnCount(shown.shape[1])
         self.result_table.setHorizontalHeaderLabels(list(shown.columns))

@@ -97,8 +97,8 @@ def test_a_saved_layout_reads_a_foreign_table(saved, tmp_path):
     ("table", "changes", "cause"),
     [
         (FOREIGN, {"d{}": "ap{} rtt (m)"}, "unit is probably not m"),
-        (FOREIGN.replace("9999", "100000"), {}, r"unheard_range = \[100000\]"),
-        (FOREIGN.replace("-55", "100"), {}, r"unheard_rssi = \[100\]"),
+        (FOREIGN.replace("9999", "100000"), {}, "range 100000 probably"),
+        (FOREIGN.replace("-55", "100"), {}, "RSSI 100 probably"),
         (FOREIGN.replace("-5", "5"), {}, "minus signs"),
     ],
 )
