@@ -12,7 +12,7 @@ from selfloc_core.arrays import Floats
 # The first runs from blue to red by way of yellow, and the others steadily darken: neither needs red told from green.
 _GOOD_TO_BAD = ("#6fb1e0", "#a9dbe3", "#fdf0a6", "#fbb271", "#e8665c")
 _LITTLE_TO_MUCH = ("#fdf0a6", "#cdeab2", "#98d6c4", "#82b6e2", "#9490dc")
-NOTHING_COLOUR = "#c4c4c4"  # measured, and there was nothing: an AP not heard, or no fix
+NOTHING_COLOUR = "#d2d2d2"  # measured, and there was nothing: an AP not heard, or no fix
 
 # Colours of the lines in charts, after Okabe and Ito.
 LINE_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#1c2530", "#e69f00", "#56b4e9")

@@ -1,5 +1,7 @@
 """The map and the phones alone, filling a screen."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QFrame, QWidget
@@ -7,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 from survey_app.window.look.widgets import button, choice, column, frame, label, row
 from survey_app.window.map.view import MapView
 from survey_app.window.plan.ground_layer import GroundLayer
-from survey_app.window.results.elided import ElidedLabel
+from survey_app.window.results.fitting import ElidedLabel
 from survey_app.window.results.live_layer import LiveLayer, troubles
 from survey_app.window.results.overlay import CIRCLE_NOTE
 from survey_app.window.session.session import Session
@@ -45,7 +47,7 @@ class Display(QFrame):
 
     def _show_floor(self) -> None:
         floor_map = self._session.document.map
-        self._ground.show_floor(floor_map)
+        self._ground.show_floor(replace(floor_map, points=replace(floor_map.points, members=())))
         self.view.show_axes(floor_map.plan is None)
         left, bottom, right, top = floor_map.bounds_m()
         self.view.set_extent(QRectF(left, bottom, right - left, top - bottom))

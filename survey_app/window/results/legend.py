@@ -8,11 +8,10 @@ from selfloc_core.maps.kinds import LayerChoice, LayerKind
 from selfloc_core.maps.layers import Layer
 from survey_app.window.look.theme import COLOURS
 from survey_app.window.look.widgets import STRETCH, choice, column, frame, label, row
-from survey_app.window.results.elided import ElidedLabel
+from survey_app.window.results.fitting import ElidedLabel, Pair
 from survey_app.window.session.layers import Layers
 
-_RAMP_PX = 110, 200
-_OPACITY_PX = 40, 80
+_RAMP_PX, _OPACITY_PX = 170, 70
 _LEAST_OPACITY = 10
 
 
@@ -30,13 +29,11 @@ class LayerLegend(QWidget):
         self.ticks = low, middle, high = [label(kind="note") for _ in range(3)]
         self._ramp = _Ramp()
         self._scale = frame(column(self._ramp, row(low, STRETCH, middle, STRETCH, high, spacing=0), spacing=0))
-        for widget, (least_px, most_px) in ((self._scale, _RAMP_PX), (self.opacity, _OPACITY_PX)):
-            widget.setMinimumWidth(least_px)
-            widget.setMaximumWidth(most_px)
-        layout = row(self.kind, self.ap, self._scale, self.opacity, self.caption, spacing=10)
-        for index, share in ((2, 3), (3, 1), (4, 5)):
-            layout.setStretch(index, share)
-        self.setLayout(layout)
+        self._scale.setFixedWidth(_RAMP_PX)
+        self.opacity.setMaximumWidth(_OPACITY_PX)
+        key = row(self._scale, self.caption, spacing=10)
+        key.setStretch(1, 1)
+        self.setLayout(column(Pair(row(self.kind, self.ap, self.opacity, STRETCH), key)))
 
         self._aps: dict[str | None, str] = {}
         self.kind.activated.connect(self._choose)

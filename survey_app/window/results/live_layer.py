@@ -29,7 +29,7 @@ class LiveDot(pg.ItemGroup):  # type: ignore[misc]
         super().__init__()
         self.setZValue(_OVER_THE_POINTS)
         self._colour = colour
-        self._sighting: Sighting | None = None
+        self.sighting: Sighting | None = None
         self.stale: bool | None = None
         self.trail = QGraphicsPathItem(self)
         self.trail.setOpacity(0.55)
@@ -51,8 +51,8 @@ class LiveDot(pg.ItemGroup):  # type: ignore[misc]
         self._plate.setPos(-text.width() / 2, -text.height() - _DOT_PX / 2 - _PADDING_PX)
 
     def show_sighting(self, sighting: Sighting, *, stale: bool) -> None:
-        if sighting is not self._sighting:
-            self._sighting, fix = sighting, sighting.fix
+        if sighting is not self.sighting:
+            self.sighting, fix = sighting, sighting.fix
             self.setPos(fix.x, fix.y)
             self.circle.setScale(fix.radius)
             trail = QPainterPath()
@@ -65,8 +65,10 @@ class LiveDot(pg.ItemGroup):  # type: ignore[misc]
     def _dress(self) -> None:
         """A stale dot is hollow, grey and dashed, so that it differs by more than its colour."""
         colour = QColor(COLOURS.muted) if self.stale else self._colour
-        self.circle.setPen(pg.mkPen(colour, style=Qt.PenStyle.DashLine if self.stale else Qt.PenStyle.SolidLine))
-        self.trail.setPen(pg.mkPen(colour))
+        self.circle.setPen(
+            pg.mkPen(colour, width=1.5, style=Qt.PenStyle.DashLine if self.stale else Qt.PenStyle.SolidLine)
+        )
+        self.trail.setPen(pg.mkPen(colour, width=2))
         self.trail.setVisible(not self.stale)
         self._dot.setPen(pg.mkPen(colour if self.stale else COLOURS.paper, width=2))
         self._dot.setBrush(QColor(COLOURS.paper) if self.stale else colour)

@@ -1,6 +1,7 @@
 """The survey's models side by side."""
 
 import pyqtgraph as pg
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
@@ -12,7 +13,7 @@ from survey_app.window.look.theme import icon
 from survey_app.window.look.widgets import STRETCH, button, column, label, plain_tooltip, row
 from survey_app.window.session.session import Session
 
-_CHART_PX, _ROW_PX, _COLUMN_PX = 170, 22, 116
+_CHART_PX, _ROW_PX, _COLUMN_PX = 170, 22, 140
 _SHARES = [(share / 100, f"{share} %") for share in (0, 50, 90)]
 
 
@@ -37,6 +38,7 @@ class ModelsPanel(QWidget):
         self.table.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.table.setWordWrap(False)
         self.table.horizontalHeader().setDefaultSectionSize(_COLUMN_PX)
+        self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.table.verticalHeader().setMinimumSectionSize(_ROW_PX)
         self.table.verticalHeader().setDefaultSectionSize(_ROW_PX)

@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QWidget
 
 from selfloc_core.maps.layers import Layer
 from survey_app.window.look.theme import COLOURS
-from survey_app.window.look.widgets import column, frame, restyle, row
+from survey_app.window.look.widgets import STRETCH, column, restyle, row
 from survey_app.window.map.picture import Picture, PictureStack
 from survey_app.window.map.view import MapView
-from survey_app.window.results.elided import ElidedLabel
+from survey_app.window.results.fitting import ElidedLabel, Pair
 from survey_app.window.results.legend import LayerLegend
 from survey_app.window.results.live_layer import LiveLayer, troubles
 from survey_app.window.session.session import Session
@@ -33,9 +33,8 @@ class ResultsOverlay(QWidget):
         view.add(self.stack, self.arrows)
         self.live = LiveLayer(view)
         self.legend, self.live_note = LayerLegend(self._layers), ElidedLabel()
-        self._live_row = row(self.live_note)
-        self._live_row.setStretch(0, 1)
-        self._live_bar = frame(self._live_row)
+        self._live_row = row()
+        self._live_bar = Pair(row(self.live_note), row(self._live_row, STRETCH), stretch_first=True)
         self.setLayout(column(self.legend, self._live_bar, spacing=2))
         self._layers.changed.connect(self._show_layer)
         for signal in (session.document.changed, session.tracking.moved):

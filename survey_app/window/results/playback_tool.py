@@ -1,11 +1,12 @@
 """Plays a recorded walk back on the map."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QElapsedTimer, Qt, QTimer
+from PySide6.QtCore import QElapsedTimer, QSize, Qt, QTimer
 from PySide6.QtWidgets import QComboBox, QSlider, QWidget
 
 from selfloc_core.live.crowd import Whereabouts
@@ -23,7 +24,12 @@ from survey_app.window.session.session import Session
 
 _FRAME_MS = 50
 _SPEEDS = (1, 2, 5, 10)
-_TRUTH_PX = 12
+_TRUTH_PX, _SLIDER_PX = 12, 240
+
+
+class _TimeSlider(QSlider):
+    def sizeHint(self) -> QSize:
+        return QSize(_SLIDER_PX, super().sizeHint().height())
 
 
 class PlaybackTool(Tool):
@@ -38,11 +44,10 @@ class PlaybackTool(Tool):
         view.add(self.truth)
         self.walk = choice("The walk", [walk.title for walk in walks])
         self.walk.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.walk.setMinimumContentsLength(14)
+        self.walk.setMinimumContentsLength(10)
         self.speed = choice("The speed", [f"{speed}×" for speed in _SPEEDS])
         self.play = action(self, "Play or pause", "pause", lambda: self._run(not self._timer.isActive()))
-        self.slider = QSlider(Qt.Orientation.Horizontal, singleStep=1000, pageStep=10_000, toolTip="The time")
-        self.slider.setMinimumWidth(220)
+        self.slider = _TimeSlider(Qt.Orientation.Horizontal, singleStep=1000, pageStep=10_000, toolTip="The time")
         self.clock = label(kind="note")
         self._timer, self._stopwatch = QTimer(self, interval=_FRAME_MS), QElapsedTimer()
         self._timer.timeout.connect(self._advance)
@@ -59,7 +64,7 @@ class PlaybackTool(Tool):
         if self._trouble:
             return self._trouble
         if self._playback.learned_from:
-            return "The model learned from this walk."
+            return "The model learned from this walk, which flatters it."
         return "A hollow diamond is the true position." if len(self.truth.data) else "As it would have looked live."
 
     def controls(self) -> Sequence[QWidget]:
@@ -90,7 +95,7 @@ class PlaybackTool(Tool):
         if walk is self._wanted:
             self._playback = playback
             self.slider.setValue(0)
-            self.slider.setMaximum(min(round(1000 * playback.duration_s), 2**31 - 1))
+            self.slider.setMaximum(min(math.ceil(1000 * playback.duration_s), 2**31 - 1))
             self._run(True)
             self._draw()
 

@@ -48,20 +48,22 @@ def test_the_error_says_what_it_rests_on_and_follows_the_test_points(in_demo, de
         edits.discard(recording_ids(survey, Role.TEST)).apply(survey)
     in_demo.train("knn")
     note, legend = in_demo.cards.results.note, in_demo.map.results.legend.caption
-    assert note.text() == "knn, measured at 64 points held out during training."
-    assert legend.text() == "Simulated mean error at points held out during training"
+    assert note.text() == "knn, measured at 64 points held out in cross-validation."
+    in_demo.wait(lambda: legend.text().startswith("Mean error at points held out in cross-validation (simulated)"))
+    assert not in_demo.cards.results.outdated.isVisible()
 
     in_demo.choose_from_menu("A1", "Mark as test")
     in_demo.wait(lambda: "Left out 60 test scans" in note.text())
-    assert "held out" in legend.text()
+    assert "held out" in note.text()
+    assert in_demo.cards.results.outdated.isVisible()
 
     in_demo.cards.capture.role.setCurrentText("Test points")
     in_demo.capture("B1")
     in_demo.wait(lambda: "measured at 1 test point." in note.text())
-    assert legend.text() == "Simulated mean error at test points"
+    in_demo.wait(lambda: legend.text().startswith("Mean error at test points (simulated)"))
 
     in_demo.click(in_demo.cards.results.heatmap)
     assert in_demo.map.results.heat_picture is None
-    assert not legend.isVisible()
+    assert not legend.text()
     assert in_demo.window.minimumSizeHint().width() <= 1366
     assert in_demo.window.minimumSizeHint().height() <= 700

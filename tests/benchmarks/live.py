@@ -1,0 +1,111 @@
+"""How long a scan takes from the hub to the screen: `python -m tests.benchmarks.live [PHONES] [SCANS_PER_S]`.
+
+The virtual phones run in a process of their own, and the demo's error layer is showing.
+"""
+
+import multiprocessing
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from android_bridge.events import LiveScan
+from android_bridge.virtual.demo import SimulatedRadio
+from android_bridge.virtual.phone import VirtualPhone, running
+from selfloc_core.simulation.demo import create_demo_survey
+from selfloc_core.simulation.office import OFFICE
+from selfloc_core.simulation.scanner import HANDSETS
+from selfloc_core.survey.survey import Survey
+from survey_app.window.application import garbage_collected_here
+from survey_app.window.look.theme import apply_theme
+from survey_app.window.main_window import MainWindow
+from survey_app.window.session import advisor
+from tests.kept_models import keep_model
+
+WARM_UP_S, MEASURED_S = 6, 15
+
+
+def run_phones(count, scans_per_s, endpoint, token, stop):
+    rngs = np.random.default_rng(0).spawn(count)
+    radios = [SimulatedRadio(OFFICE, HANDSETS[0], 1.2 / scans_per_s, rng) for rng in rngs]
+    with running([VirtualPhone(f"p{n}", f"Phone {n}", r) for n, r in enumerate(radios)], endpoint, token, scans_per_s):
+        stop.wait()
+
+
+@contextmanager
+def phones_elsewhere(count, scans_per_s, endpoint, token):
+    context = multiprocessing.get_context("spawn")
+    stop = context.Event()
+    process = context.Process(target=run_phones, args=(count, scans_per_s, endpoint, token, stop))
+    process.start()
+    yield
+    stop.set()
+    process.join()
+
+
+class Stopwatch(QObject):
+    """A scan counts as drawn once a paint has ended that shows it, or a later one of its phone."""
+
+    def __init__(self, workspace):
+        super().__init__()
+        self.session, self.live = workspace.session, workspace.map.results.live
+        self.heard, self.paints = [], []
+        self.session.link._arrived.connect(self.hear, Qt.ConnectionType.DirectConnection)
+        self.canvas = workspace.map.view.canvas
+        self.canvas.viewport().installEventFilter(self)
+
+    def hear(self, event):
+        if isinstance(event, LiveScan):
+            self.heard.append((event.device, time.time()))
+
+    def eventFilter(self, watched, event):
+        if event.type() != QEvent.Type.Paint:
+            return False
+        shown = {name: dot.sighting.time_s for name, dot in self.live.dots.items()}
+        self.canvas.viewportEvent(event)
+        self.paints.append((time.time(), shown))
+        return True
+
+    def delays_ms(self):
+        for name, heard_s in self.heard:
+            if drawn_s := next((at_s for at_s, shown in self.paints if shown.get(name, 0) >= heard_s - 1e-3), None):
+                yield 1000 * (drawn_s - heard_s)
+
+
+def spin(application, seconds):
+    QTimer.singleShot(round(1000 * seconds), application.exit)
+    application.exec()
+
+
+def main(count=32, scans_per_s=10):
+    advisor.QUIET_MS = 10**9
+    application = QApplication([])
+    apply_theme(application)
+    with tempfile.TemporaryDirectory() as folder, garbage_collected_here():
+        create_demo_survey(path := Path(folder, "demo.survey"))
+        with Survey(path) as survey:
+            keep_model(survey, "radio-map")
+        window = MainWindow()
+        window.show()
+        window.show_survey(path, partial(phones_elsewhere, count, scans_per_s))
+        while not (window.workspace and len(window.workspace.session.link.connected) == count):
+            spin(application, 0.5)
+        window.workspace.session.tracking.switch(True)
+        spin(application, WARM_UP_S)
+        stopwatch, began_s = Stopwatch(window.workspace), time.process_time()
+        spin(application, MEASURED_S)
+        share = (time.process_time() - began_s) / MEASURED_S
+        window.close()
+    median, p95 = np.percentile(list(stopwatch.delays_ms()), [50, 95])
+    print(f"{len(stopwatch.heard) / MEASURED_S:.0f} scans/s, {len(stopwatch.paints) / MEASURED_S:.0f} frames/s")
+    print(f"scan to dot: median {median:.0f} ms, P95 {p95:.0f} ms; {share:.0%} of a core")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,187 @@
+from contextlib import ExitStack, contextmanager
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from android_bridge.virtual.demo import demo_phones
+from selfloc_core.maps.kinds import LayerKind
+from selfloc_core.planning.points import State
+from selfloc_core.report import figures
+from selfloc_core.survey.survey import Survey
+from survey_app.window.results.display import Display
+from tests.kept_models import CORNERS, add, keep_model
+from tests.sites import BETWEEN, GRID, stops, trained, walk
+from tests.survey_app.window.surveyor import LEFT
+
+
+def pick(box, text):
+    """With the keyboard."""
+    while box.currentText() != text:
+        QTest.keyClick(box, Qt.Key.Key_Down if box.findText(text) > box.currentIndex() else Qt.Key.Key_Up)
+
+
+def colour_at(surveyor, xy_m):
+    return surveyor.map.view.canvas.grab().toImage().pixelColor(surveyor.map.view.pixel_at(xy_m))
+
+
+def test_each_layer_has_its_legend_and_a_value_under_the_cursor_and_saves_as_png(surveyor, survey, tmp_path):
+    add(survey, table := stops(GRID))
+    surveyor.open(survey.path)
+    legend = surveyor.map.results.legend
+    assert legend.kind.currentText() == "No layer"
+    surveyor.session.results.layers.show_draft(trained(stops(CORNERS)))
+    surveyor.wait(lambda: "Expected error of a draft model" in legend.caption.text())
+
+    def read(caption):
+        surveyor.wait(lambda: caption in legend.caption.text())
+        surveyor.point_at((3, 3))
+        surveyor.point_at((5, 5))
+        return surveyor.map.cursor_label.text().partition("   ")[0], legend.ticks[-1].text()
+
+    pick(legend.kind, LayerKind.ERROR.label)
+    read("Nothing to show: train a model")
+    pick(legend.kind, LayerKind.RANGE.label)
+    read("the nearest AP")
+    pick(legend.ap, "b")
+    range_m = table.query("x == 5 and y == 5")["b rtt (m)"].median()
+    reading, top = read("range to b")
+    assert (float(reading.split()[2]), top) == (pytest.approx(range_m, abs=0.15), "≥30 m")
+    pick(legend.kind, LayerKind.RSSI.label)
+    assert read("RSSI of b")[1] == "≥−40 dBm"
+    surveyor.workspace.drawer.show()
+    surveyor.wait(lambda: surveyor.window.minimumSizeHint().width() <= 1360)
+    pick(legend.kind, LayerKind.APS.label)
+    assert read("APs heard") == ("about 6 APs", "≥10 APs")
+    pick(legend.kind, LayerKind.SCANS.label)
+    assert read("Scans at each point") == ("about 8 scans", "≥120 scans")
+
+    solid = colour_at(surveyor, (8.3, 2.3))
+    QTest.keyClick(legend.opacity, Qt.Key.Key_Home)
+    assert colour_at(surveyor, (8.3, 2.3)).lightness() > solid.lightness() + 20
+    QTest.keyClick(legend.opacity, Qt.Key.Key_End)
+    surveyor.workspace.commands.results.save_map.trigger()
+    surveyor.choose_file(tmp_path / "map")
+    surveyor.wait_for_notice("map.png")
+    colours = sorted(Image.open(tmp_path / "map.png").convert("RGB").getcolors(10**6))
+    assert {rgb for _, rgb in colours[-2:]} == {solid.getRgb()[:3], (255, 255, 255)}
+
+
+def test_models_are_compared_named_chosen_and_deleted_and_the_report_follows(surveyor, survey, tmp_path, monkeypatch):
+    add(survey, stops(GRID))
+    add(survey, stops(BETWEEN[:5], seed=1, role="test", name="test"))
+    keep_model(survey, "winar")
+    add(survey, stops(BETWEEN[9:10], name="more"))
+    keep_model(survey, "knn")
+    surveyor.open(survey.path)
+    card, panel = surveyor.cards.results, surveyor.workspace.commands.results.models
+    surveyor.wait(lambda: len(surveyor.map.results.arrows.getData()[0]) == 5 * 7)
+    surveyor.click(card.compare)
+    table = panel.table
+
+    def facts(caption):
+        lines = [line for line in range(table.rowCount()) if table.verticalHeaderItem(line).text() == caption]
+        return [table.item(line, column).text() for line in lines for column in range(table.columnCount())]
+
+    surveyor.wait(lambda: facts("Method") == ["knn", "winar"])
+    assert (facts("In use"), facts("Data"), facts("Mean")[0]) == (["✓", ""], ["current", "older"], card.mean.text())
+    assert [curve.getData()[1].max() for curve in panel.chart.listDataItems()] == [1, 1]
+
+    QTest.mouseClick(table.viewport(), LEFT, pos=table.visualItemRect(table.item(1, 1)).center())
+    assert "Older than the data: 8 scans added." in panel.note.text()
+    surveyor.click(panel.rename)
+    surveyor.enter_texts("<b>Old</b>")
+    surveyor.click(panel.use)
+    surveyor.wait(lambda: card.note.text() == "<b>Old</b>, measured at 5 test points.")
+    assert (card.mean.text(), card.outdated.isVisible()) == (facts("Mean")[1], True)
+
+    monkeypatch.setattr(figures, "_DPI", 50)
+    surveyor.press(surveyor.workspace.commands.results.export_report)
+    surveyor.choose_file(tmp_path / "report")
+    surveyor.wait_for_notice("report.html")
+    assert "&lt;b&gt;Old&lt;/b&gt;, trained" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+    surveyor.click(panel.delete)
+    surveyor.wait(lambda: facts("Method") == ["knn"] and card.note.text().startswith("knn"))
+    surveyor.press(surveyor.workspace.commands.undo)
+    surveyor.wait(lambda: facts("In use") == ["", "✓"])
+
+
+def test_a_walk_plays_back_and_the_slider_moves_through_it(surveyor, survey):
+    add(survey, stops(GRID))
+    model = keep_model(survey)
+    add(survey, lap := walk([(1, 1), (11, 1), (11, 7)], role="test", device="Walker"))
+    surveyor.open(survey.path)
+    play = surveyor.workspace.commands.results.play_walk
+    surveyor.wait(play.isEnabled)
+    play.trigger()
+    tool = surveyor.map.tools.current
+    surveyor.wait(lambda: tool.slider.value() > 0)
+    QTest.keyClick(tool.slider, Qt.Key.Key_End)
+    dot = tool.layer.dots["Walker"]
+    assert dot.pos().toTuple() == pytest.approx(tuple(model.locate(lap).iloc[-1][["x", "y"]]))
+    assert np.ravel(tool.truth.getData()) == pytest.approx(lap.iloc[-1][["x", "y"]].to_numpy(float))
+    assert tool.clock.text() == "0:15 / 0:15"
+    QTest.keyClick(tool.slider, Qt.Key.Key_Home)
+    assert dot.pos().toTuple() == pytest.approx(tuple(model.locate(lap).iloc[0][["x", "y"]]))
+    surveyor.click(surveyor.map.tools.close_button)
+    assert dot.scene() is None
+
+
+def test_live_phones_are_followed_tested_kept_shown_full_screen_and_missed(surveyor, demo):
+    with Survey(demo) as survey:
+        keep_model(survey)
+    plugged_in = ExitStack()
+
+    @contextmanager
+    def phones(endpoint, token):
+        with plugged_in:
+            yield plugged_in.enter_context(demo_phones(endpoint, token, scans_per_s=25, seed=0))
+
+    surveyor.open(demo, phones)
+    surveyor.cards.capture.scans.setValue(4)
+    commands, overlay = surveyor.workspace.commands.results, surveyor.map.results
+    dots = overlay.live.dots
+    surveyor.wait(commands.show_live.isEnabled)
+    surveyor.click(surveyor.cards.results.live)
+    surveyor.wait(lambda: len(dots) == 3 and all(dot.trail.path().length() > 0 for dot in dots.values()))
+    assert {dot.tag.text() for dot in dots.values()} == {"Virtual A", "Virtual B", "Virtual C"}
+
+    def recordings():
+        return surveyor.session.document.map.recordings
+
+    before = len(recordings())
+    assert not commands.keep.isChecked()
+    surveyor.press(commands.keep)
+    start = dots["Virtual A"].pos()
+    surveyor.wait(lambda: dots["Virtual A"].pos() != start)
+    surveyor.qtbot.waitSignal(surveyor.session.link.live_scan).wait()
+    surveyor.press(commands.keep)
+    surveyor.wait_for_notice("as unlabelled data")
+    assert set(recordings()["role"].iloc[before:]) == {"unlabelled"}
+    surveyor.press(surveyor.workspace.commands.undo)
+    surveyor.wait(lambda: len(recordings()) == before)
+
+    surveyor.press(commands.keep)
+    surveyor.press(commands.here)
+    assert not dots
+    pick(surveyor.map.tools.current.phones, "Virtual B")
+    surveyor.click_map((20.4, 3.6))
+    surveyor.wait(lambda: len(surveyor.drawn(State.TEST)) == 13 and not surveyor.session.capturing.target)
+    surveyor.press(commands.keep)
+    surveyor.wait_for_notice("No scan was kept")
+    [(device, role, *xy_m)] = recordings()[["device", "role", "x", "y"]].iloc[before:].to_numpy()
+    assert (device, role, xy_m) == ("Virtual B", "test", pytest.approx([20.4, 3.6], abs=0.1))
+
+    surveyor.press(commands.display)
+    display = surveyor.window.findChild(Display)
+    assert display.isFullScreen()
+    surveyor.wait(lambda: len(display.live.dots) == 3)
+    plugged_in.close()
+    surveyor.wait(lambda: all(dot.stale for dot in dots.values()) and "disconnected" in overlay.live_note.text())
+    assert len(dots) == 3
+    assert display.note.text() == overlay.live_note.text()
+    QTest.keyClick(display.view.canvas, Qt.Key.Key_Escape)
+    surveyor.wait(lambda: surveyor.window.findChild(Display) is None)
