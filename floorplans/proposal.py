@@ -17,7 +17,7 @@ from floorplans.plan import Plan
 _FINEST_M, _LONGEST_PX = 0.03, 1800
 _FAINTEST_INK, _DARKEST_FLOOR, _FREE = 24, 110, 230  # grey levels: below the surroundings, absolute, absolute
 _WIDEST_STROKE_M = 0.8
-_LARGEST_LETTER_M = 1.0
+_LARGEST_LETTER_M, _BORDER_SHARE = 1.0, 0.04
 _THINNEST_WALL_M, _THICKEST_CAVITY_M = 0.1, 0.3
 _CLEARANCE_M = 0.15
 _GAPS_M = (1.2, 2.5, 5.0, 10.0)
@@ -61,11 +61,13 @@ def _ink(grey: NDArray[np.uint8], px_per_m: float) -> _Mask:
 
 
 def _building(ink: _Mask, px_per_m: float) -> _Mask:
-    """Leaves out lettering, and the border of the sheet: that spans the picture but holds little of its ink."""
+    """Leaves out lettering, and the sheet's border: that spans the picture or keeps to its edge, with little ink."""
     ink = ink & ~_small_parts(ink, _LARGEST_LETTER_M * px_per_m)
     labels, spans = _parts(ink)
     share = np.bincount(labels.ravel())[1:] / max(1, ink.sum())
     wide = (spans > 0.85 * np.array(ink.shape)).all(axis=1)
+    rows, columns = (round(_BORDER_SHARE * side) + 1 for side in ink.shape)
+    wide |= np.bincount(labels[rows:-rows, columns:-columns].ravel(), minlength=len(spans) + 1)[1:] == 0
     large = spans.max(axis=1) > 0.3 * max(ink.shape)
     border = wide & (share < 0.6) & (large & ~wide).any()
     return ink & ~np.append(False, border)[labels]
@@ -104,7 +106,8 @@ def _traced(mask: _Mask, frame: Frame, plan: Plan) -> shapely.Geometry | None:
         room = shapely.Polygon(shell, [hole for hole in holes if shapely.Polygon(hole).area >= _SMALLEST_HOLE_M2])
         if room.area >= _SMALLEST_ROOM_M2:
             rooms.append(room)
-    simple = shapely.MultiPolygon(rooms).simplify(max(1.2 * frame.metres_per_pixel, _CLEARANCE_M / 2))
+    tolerance_m = max(1.2 * frame.metres_per_pixel, _CLEARANCE_M / 2)
+    simple = shapely.MultiPolygon(rooms).simplify(tolerance_m, preserve_topology=False)
     area = clipped(mended(simple), shapely.transform(plan.shown_px, plan.scaled_frame.to_metres))
     return None if shapely.is_empty(area) else area
 

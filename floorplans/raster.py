@@ -19,6 +19,8 @@ _MOST_LOOSE_PIXELS = 16_000_000  # a larger level is kept compressed
 Box = tuple[int, int, int, int]  # left, top, right, bottom
 
 Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is below ours, which `open_picture` holds
+# glibc would hold on to smaller blocks after they are freed, which is a gigabyte for a large plan.
+Image.core.set_block_size(64 * 2**20)  # type: ignore[attr-defined]
 
 
 @contextmanager

@@ -7,12 +7,12 @@ from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from floorplans.drawing import Drawing
+from floorplans.drawing import Drawing, check_page
 from floorplans.errors import PlanError
 from floorplans.formats import GEOJSON_SUFFIXES, PICTURE_SUFFIXES, ROS_SUFFIXES
 from floorplans.plan import View
 
-MOST_BYTES = 400_000_000
+MOST_BYTES, MOST_TEXT_BYTES = 400_000_000, 100_000_000
 PATIENCE_S = 60
 _WHOLE_FILE = View()
 _READERS = {
@@ -25,15 +25,17 @@ _READERS = {
 }
 # These hold Python's lock for seconds on end, and a bad file can hang or crash them.
 _RUN_APART = {"pdf", "svg", "dxf", "geojson"}
+_TEXTS = {"svg", "dxf", "geojson"}
 
 
 def read_drawing(path: Path, view: View = _WHOLE_FILE) -> Drawing:
     if path.suffix.lower() in ROS_SUFFIXES:
         from floorplans.readers import ros
 
+        check_page(path.name, view.page, 1)
         return _decoded(ros.read(path, read_bytes))
-    _reader_for(path.name)  # refuses the wrong kind of file before reading it all
-    return draw(path.name, read_bytes(path), view)
+    most_bytes = MOST_TEXT_BYTES if _reader_for(path.name) in _TEXTS else MOST_BYTES
+    return draw(path.name, read_bytes(path, most_bytes), view)
 
 
 def draw(name: str, data: bytes, view: View = _WHOLE_FILE) -> Drawing:
@@ -42,10 +44,10 @@ def draw(name: str, data: bytes, view: View = _WHOLE_FILE) -> Drawing:
     return _decoded((_read_apart if reader in _RUN_APART else _read)(reader, name, data, view))
 
 
-def read_bytes(path: Path) -> bytes:
-    if (size := path.stat().st_size) > MOST_BYTES:
+def read_bytes(path: Path, most_bytes: int = MOST_BYTES) -> bytes:
+    if (size := path.stat().st_size) > most_bytes:
         raise PlanError(
-            f"{path.name} is {size / 1e6:,.0f} MB, and {MOST_BYTES // 10**6} MB is the most: save a smaller copy."
+            f"{path.name} is {size / 1e6:,.0f} MB, and {most_bytes // 10**6} MB is the most: save a smaller copy."
         )
     if size == 0:
         raise PlanError(f"{path.name} is empty: get the file again.")

@@ -13,8 +13,8 @@ from floorplans.plan import Plan, View
 from floorplans.raster import as_png
 
 _LONGEST_PX = 5000
-_PAPER, _INK, _WALL_INK = 255, 110, 30
-_LINE_PX, _WALL_PX, _LETTER_PX = 3, 5, 30
+_PAPER, _INK, _WALL_INK = 255, 80, 0
+_LINE_PX, _WALL_PX, _LETTER_PX = 3, 6, 36
 _Corners = NDArray[np.float64]  # (n, 2)
 
 

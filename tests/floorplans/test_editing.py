@@ -66,10 +66,13 @@ def test_the_main_angle_is_that_of_the_long_walls(turn_deg, angle_deg):
     assert main_angle_deg(Motion.about((0, 0), angle_deg=turn_deg).shape(chamfered)) == angle_deg
 
 
-def test_a_proposal_leaves_out_the_sheets_border_lettering_and_furniture():
+@pytest.mark.parametrize("sides", [4, 2])
+def test_a_proposal_leaves_out_the_sheets_border_lettering_and_furniture(sides):
     image = picture(px_per_m=40, margin_m=5)
     pen = ImageDraw.Draw(image)
-    pen.rectangle((10, 10, image.width - 10, image.height - 10), outline="black", width=2)
+    right, bottom = image.width - 10, image.height - 10
+    border = [(10, bottom), (10, 10), (right, 10), (right, bottom), (10, bottom)]
+    pen.line(border if sides == 4 else [(10, 500), *border[1:3]], "black", 2)
     pen.rectangle((300, 300, 400, 360), outline="black")
     pen.text((500, 400), "Hall", "black", font_size=14)
     area = propose_area(Plan("sheet.png", encoded(image)).with_width(30))

@@ -62,5 +62,11 @@ def test_a_file_with_no_polygon_is_refused(tmp_path, text):
         read_area(tmp_path / "area.geojson")
 
 
+def test_an_area_in_degrees_is_refused(tmp_path):
+    (tmp_path / "area.geojson").write_text(shapely.to_geojson(shapely.box(10.7, 59.9, 10.701, 59.901)))
+    with pytest.raises(PlanError, match="in degrees"):
+        read_area(tmp_path / "area.geojson")
+
+
 def test_only_positions_outside_are_moved():
     assert nearest_inside(shapely.box(0, 0, 2, 2), np.array([(1.0, 1), (5, 1)])).tolist() == [[1, 1], [2, 1]]

@@ -274,6 +274,13 @@ def test_rubbish_is_refused_by_every_text_reader(reader, data):
         reader.read("plan", data, View())
 
 
+def test_a_file_past_the_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "a.dxf").open("wb") as file:
+        file.truncate(reading.MOST_TEXT_BYTES + 10**6)
+    with pytest.raises(PlanError, match="is 101 MB, and 100 MB is the most"):
+        read_drawing(tmp_path / "a.dxf")
+
+
 def test_a_drawing_that_takes_too_long_is_given_up(monkeypatch):
     monkeypatch.setattr(reading, "PATIENCE_S", 0)
     with pytest.raises(PlanError, match="takes over"):

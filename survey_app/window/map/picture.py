@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -15,9 +14,8 @@ from floorplans.frame import Frame
 
 
 def to_metres(frame: Frame) -> QTransform:
-    along_row, down_column = replace(frame, top_left_m=(0, 0)).to_metres([(1, 0), (0, 1)])
-    x, y = frame.top_left_m
-    return QTransform(*along_row, *down_column, x, y)
+    pixel_m = frame.metres_per_pixel
+    return QTransform.fromTranslate(*frame.top_left_m).rotate(frame.angle_deg).scale(pixel_m, -pixel_m)
 
 
 class Picture:

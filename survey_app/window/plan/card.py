@@ -1,9 +1,11 @@
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu
 
 from floorplans.drawing import size_text
 from survey_app.window.commands import Commands
 from survey_app.window.guidance import Step
 from survey_app.window.look.widgets import action, action_button, label
+from survey_app.window.plan.grid_tool import GridTool
 from survey_app.window.plan.workload import workload
 from survey_app.window.session.document import Document
 from survey_app.window.steps.card import Card
@@ -14,11 +16,12 @@ class PlanCard(Card):
         plan = commands.plan
         self._document, self._choices = document, plan.editor.session.choices
         self.note = label(kind="note", wrap=True)
+        self._open = action_button(plan.open_plan)
         self._scale, self._area, self._grid = map(action_button, (plan.set_scale, plan.draw_area, plan.set_grid))
         self.more = action_button(
             action(plan, "Scale, crop, rotate, floors…", "dots-vertical", self._offer), icon_only=True
         )
-        buttons = [action_button(plan.open_plan), self._scale, self._area, self._grid, self.more]
+        buttons = [self._open, self._scale, self._area, self._grid, self.more]
         super().__init__(Step.PLAN, beside_title=buttons, body=[self.note])
         self._menu = QMenu(self)
         for group in plan.rarer:
@@ -37,10 +40,12 @@ class PlanCard(Card):
         unscaled = plan is not None and plan.frame is None
         self._scale.setVisible(unscaled)
         self._area.setVisible(not unscaled)
-        self._grid.setVisible(not unscaled)
+        self._grid.setVisible(covered := GridTool.suits(floor_map) and not unscaled)
+        style = Qt.ToolButtonStyle  # there is room for two buttons with words
+        self._open.setToolButtonStyle(style.ToolButtonIconOnly if covered else style.ToolButtonTextBesideIcon)
         work = workload(floor_map, self._choices.routine.seconds_per_point)
         if plan is None:
-            self.note.setText(f"No plan · {work}" if grid else "Open or drop a PDF, a picture or a CAD drawing.")
+            self.note.setText(f"No plan · {work}" if grid else "Open or drop a PDF, picture or CAD file.")
         elif unscaled:
             self.note.setText("The plan has no scale yet: press Scale.")
         else:

@@ -33,15 +33,19 @@ class PlanDialog(MapDialog):
         self.source = SourcePanel(drawing)
         self.scale = ScalePanel(self.preview, drawing)
         self.use = choice("What to do with the plan", uses)
+        self._skip = label("Matching sets the scale, so you need not set it here.", "note", wrap=True)
         self.problem = label(kind="note", wrap=True)
         self.problem.setProperty("level", "FAILED")
         self._busy = progress_bar()
         self._busy.setRange(0, 0)
-        parts = (self.source, self._busy, self.problem, self.scale, STRETCH, self.use, self.buttons)
-        panel = frame(column(*parts, spacing=10))
+        parts = (self.source, self._busy, self.problem, self.scale, STRETCH, self._skip, self.use, self.buttons)
+        layout = column(*parts, spacing=10)
+        layout.setStretch(0, int(len(drawing.layers) > 1))
+        panel = frame(layout)
         panel.setFixedWidth(_PANEL_PX)
         self.setLayout(row(self.preview, panel, spacing=14))
         self.use.setVisible(len(uses) > 1)
+        self.source.setVisible(len(drawing.pages) > 1 or len(drawing.layers) > 1)
         self._busy.hide()
 
         self.source.chosen.connect(self._read)
@@ -61,6 +65,7 @@ class PlanDialog(MapDialog):
         current = shown.page == wanted.page and (shown.layers == wanted.layers or not self.drawing.layers)
         optional = bool(self._use_without_scale) and self.use.currentText() == self._use_without_scale
         self.ok.setEnabled(current and (self.scale.m_per_unit is not None or optional))
+        self._skip.setVisible(optional and self.scale.m_per_unit is None)
         self.problem.setVisible(bool(self.problem.text()))
 
     def _read(self, view: View) -> None:

@@ -41,7 +41,7 @@ class ScalePanel(QWidget):
             frame(row(label("Its length"), self.lengths[0], self.length_unit)),
             frame(row(label("Second length"), self.lengths[1])),
         ]
-        stated = (self.figure, self.verdict, self._ratio_row, self.units)
+        stated = (label("Size of the whole plan", "heading"), self.figure, self.verdict, self._ratio_row, self.units)
         self.setLayout(column(*stated, self.instruction, *self._length_rows, self.check, self.caution, spacing=8))
 
         preview.view.clicked.connect(self.ruler.click)
@@ -140,10 +140,10 @@ class ScalePanel(QWidget):
         if self.ruler.length(line) is None:
             if line:
                 return "Click both ends of another known length, best at right angles to the first."
-            purpose = "To check or correct it, click" if self.m_per_unit else "Click"
+            purpose = "To check or correct it, click" if self.m_per_unit else "To set the scale, click"
             return f"{purpose} both ends of something whose length you know, such as an outer wall."
         if not self.lengths[line].text():
             return "Type its true length, if that differs." if self.m_per_unit else "Type its true length."
         if len(baselines) == 2 and not caution:
             return f"The two lengths agree within {measuring.disagreement(*baselines):.1%}."
-        return "Drag an end to move it."
+        return "You can still drag either end."

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from floorplans.drawing import Drawing
 from floorplans.plan import View
-from survey_app.window.look.widgets import choice, column, plain_tooltip
+from survey_app.window.look.widgets import choice, column, label, plain_tooltip
 
 _TICKING_MS = 400  # several layers are often ticked in a row
 _LAYER = Qt.ItemDataRole.UserRole
@@ -27,9 +27,11 @@ class SourcePanel(QWidget):
             item.setToolTip(plain_tooltip(layer))
             shown = layer in (drawing.plan.view.layers or ())
             item.setCheckState(Qt.CheckState.Checked if shown else Qt.CheckState.Unchecked)
-        self.setLayout(column(self.pages, self.layers))
+        heading = label("Layers", "heading")
+        self.setLayout(column(self.pages, heading, self.layers))
         self.pages.setCurrentIndex(drawing.plan.view.page)
         self.pages.setVisible(len(drawing.pages) > 1)
+        heading.setVisible(len(drawing.layers) > 1)
         self.layers.setVisible(len(drawing.layers) > 1)
 
         self._pause = QTimer(self, singleShot=True, interval=_TICKING_MS)

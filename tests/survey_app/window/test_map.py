@@ -1,14 +1,20 @@
 import pandas as pd
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
+import shapely
+from PySide6.QtCore import QPoint, QPointF, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QWheelEvent
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel
 
 from android_bridge.virtual.replay import replay_phones
+from selfloc_core.planning import layout
 from selfloc_core.planning.points import State
+from selfloc_core.survey.floors import Floor
 from selfloc_core.survey.loading import load_scans
 from selfloc_core.tables.transfer import import_scans, read_incoming
 from survey_app.window.look.theme import COLOURS
+from survey_app.window.map.view import MapView
+from tests.survey_app.window.surveyor import LEFT, RIGHT
 
 
 def fill(survey, folder, **columns):
@@ -26,6 +32,43 @@ def test_a_drag_pans_and_is_never_a_click(in_demo):
     in_demo.drag_map(cell_m, by_px=(12, 9))
     assert in_demo.session.capturing.target is None
     assert (in_demo.map.view.pixel_at(cell_m) - before - QPoint(12, 9)).manhattanLength() <= 2
+
+
+def test_only_a_press_and_a_release_on_one_spot_are_a_click(themed_qapp, qtbot):
+    qtbot.addWidget(view := MapView())
+    view.show()
+    seen = []
+    view.clicked.connect(lambda _: seen.append("click"))
+    view.menu_asked.connect(lambda *_: seen.append("menu"))
+    viewport, start = view.canvas.viewport(), view.pixel_at((10, 5))
+
+    def gesture(button, moves_px, end_px):
+        seen.clear()
+        QTest.mousePress(viewport, button, pos=start)
+        for move_px in moves_px:
+            QTest.mouseMove(viewport, start + QPoint(move_px, 0))
+        QTest.mouseRelease(viewport, button, pos=start + QPoint(end_px, 0))
+        return seen
+
+    for button, word in ((LEFT, "click"), (RIGHT, "menu")):
+        assert gesture(button, [2], 2) == [word]
+        assert gesture(button, [], 30) == []
+        assert gesture(button, [30, 0], 0) == []
+
+
+def test_cells_show_their_names_once_there_is_room(surveyor, survey):
+    def letters_under_a1():
+        corner = view.pixel_at(surveyor.points["A1"].xy_m) + QPoint(-12, 10)
+        patch = view.canvas.grab(QRect(corner, QSize(24, 9))).toImage()
+        return any(patch.pixelColor(x, y).lightness() < 160 for x in range(24) for y in range(9))
+
+    layout.lay_area(Floor(""), None, shapely.box(0, 0, 3, 1)).apply(survey)
+    surveyor.open(survey.path)
+    view = surveyor.map.view
+    assert letters_under_a1()
+    view.zoom(35 / view.pixels_per_m)
+    surveyor.settle()
+    assert not letters_under_a1()
 
 
 def test_the_wheel_zooms_and_the_scale_bar_follows(surveyor, demo):

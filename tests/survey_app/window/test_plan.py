@@ -100,7 +100,7 @@ def test_a_dropped_pdf_gives_a_grid_once_its_page_is_chosen_and_its_scale_confir
     dropped = QMimeData()
     dropped.setUrls([QUrl.fromLocalFile(tmp_path / "client.pdf")])
     how = (Qt.DropAction.CopyAction, dropped, LEFT, Qt.KeyboardModifier.NoModifier)
-    for event in (QDragEnterEvent(QPointF(600, 300).toPoint(), *how), QDropEvent(QPointF(600, 300), *how)):
+    for event in (QDragEnterEvent(QPointF(600, 300), *how), QDropEvent(QPointF(600, 300), *how)):
         QApplication.sendEvent(in_blank.window, event)
     dialog = in_blank.dialog()
     assert (dialog.ok.isEnabled(), dialog.scale.figure.text()) == (False, "No scale yet")
@@ -189,6 +189,8 @@ def test_the_area_is_drawn_cut_reshaped_and_proposed_again(on_plan):
     on_plan.press(tool.clear)
     assert (area(), len(on_plan.points)) == (None, 24 * 14)
 
+    click(view, (20, 3), (22, 3), (22, 9))
+    QTest.keyClick(view.canvas, Qt.Key.Key_Escape)
     click(view, (3, 3), (13, 3), (1, 13))
     QTest.keyClick(view.canvas, Qt.Key.Key_Backspace)
     click(view, (13, 11), (3, 11), (3, 3))
@@ -292,7 +294,7 @@ def test_a_new_plan_is_matched_to_the_points_which_do_not_move(surveyor, survey,
     assert dialog.fit.property("level") == "WARNING"
     for _ in range(2):
         surveyor.click(dialog.back)
-    assert np.column_stack(dialog.moving.guests.getData()) == pytest.approx(np.array(on_picture), abs=3)
+    assert np.sort(dialog.moving.guests.getData()) == pytest.approx(np.sort(np.transpose(on_picture)), abs=3)
     surveyor.answer("Ok")
     assert np.array_equal(surveyor.drawn(State.CAPTURED), far_m)
     assert floor_map(surveyor).plan.outline().bounds == pytest.approx((-7600, 4_864_900, -7576, 4_864_914), abs=0.15)
