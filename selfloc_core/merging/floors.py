@@ -14,6 +14,7 @@ from selfloc_core.survey.floors import Floor, floor_title, read_floor
 from selfloc_core.survey.survey import Survey
 
 _STILL = Motion()
+_ROUNDING_M = 1e-6
 _TWO_PIXELS = ((0, 0), (1024, 0))
 
 
@@ -67,7 +68,7 @@ def floor_gains(survey: Survey, other: Survey, theirs: Floor, landing: Landing) 
         yield floor_edits.set_plan(name, plan.with_frame(plan.frame and motion.frame(plan.frame)))
     if theirs.area is not None:
         area = motion.shape(theirs.area)
-        if ours.area is None or not ours.area.buffer(1e-6).covers(area):
+        if ours.area is None or not shapely.buffer(ours.area, _ROUNDING_M).covers(area):
             yield floor_edits.set_area(name, shapely.union_all([ours.area, area]))
     if theirs.grid and not ours.grid:
         yield floor_edits.set_grid(name, motion.grid(theirs.grid))

@@ -1,6 +1,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import shapely
 
@@ -96,7 +97,8 @@ def _trained_at(testing: pd.DataFrame, training: pd.DataFrame) -> int:
 
     def points(recordings: pd.DataFrame, role: Role, floor: str) -> shapely.STRtree:
         chosen = recordings["enabled"] & (recordings["role"] == role) & (recordings["floor"] == floor)
-        return shapely.STRtree(shapely.points(recordings.loc[chosen, ["x", "y"]].dropna().drop_duplicates()))
+        xy_m = recordings.loc[chosen, ["x", "y"]].dropna().drop_duplicates().to_numpy()
+        return shapely.STRtree(np.asarray(shapely.points(xy_m)))
 
     pairs = (
         points(training, Role.TRAIN, floor).query(

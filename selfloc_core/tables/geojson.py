@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
 import shapely
-from shapely.geometry import mapping
 
 from selfloc_core.tables.dataset import Dataset
 from selfloc_core.tables.description import FRAME
@@ -46,6 +46,6 @@ def _walks(dataset: Dataset) -> Iterator[Feature]:
 def _feature(geometry: shapely.Geometry, kind: str, floor: str, **properties: object) -> Feature:
     return {
         "type": "Feature",
-        "geometry": mapping(geometry),
+        "geometry": msgspec.Raw(shapely.to_geojson(geometry)),
         "properties": {"kind": kind, "floor": floor, **properties},
     }

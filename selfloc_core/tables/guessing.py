@@ -64,9 +64,8 @@ def ap_in(name: str) -> str:
 
 
 def preview(head: Sheet, layout: Layout) -> Preview:
-    """Cells count as a metre each, if the layout gives no size."""
     try:
-        table = decode(head, read_header(head.names, msgspec.structs.replace(layout, cell_m=layout.cell_m or 1)))
+        table = decode(head, read_header(head.names, layout))
     except InputError as error:
         return Preview(problem=str(error))
     scans = table.scans.where(~table.blank)

@@ -17,6 +17,10 @@ from selfloc_core.tables.summary import oddities, totals
 from selfloc_core.training.progress import Report, ignore
 
 
+class CellSizeNeeded(LayoutNeeded):
+    """The table's positions count grid cells, and nobody said how large those are."""
+
+
 @dataclass(frozen=True)
 class Incoming:
     scans: Scans
@@ -38,6 +42,8 @@ def read_incoming(
     """`role` replaces the table's own roles, and `cell_m` scales only a table whose X and Y count cells."""
     table = read_table(path, layout, cell_m=cell_m, report=report)
     header, scans = table.header, table.scans.where(~table.blank) if table.blank.any() else table.scans
+    if header.counts_cells and header.layout.cell_m is None:
+        raise CellSizeNeeded(f"X and Y in {path} count grid cells: give their size in metres, as in --cell 0.6.")
     doubts = find_doubts(scans, header)
     if doubts and not header.literal:
         remedy = "give a layout with the right units, unheard_range and unheard_rssi, or with literal = true"

@@ -1,26 +1,19 @@
 """From a table's label columns to the `rows` of `Scans`."""
 
-import math
-
 import numpy as np
 import pandas as pd
 
 from selfloc_core.arrays import Bools
-from selfloc_core.errors import InputError
 from selfloc_core.scans.batch import ROW_DEFAULTS, Role
 from selfloc_core.tables import cells
 from selfloc_core.tables.header import Header
-from selfloc_core.tables.layouts import LayoutNeeded, Recordings
+from selfloc_core.tables.layouts import Recordings
 from selfloc_core.tables.sheets.sheet import Sheet
 from selfloc_core.tables.times import seconds
 
 _ROLES = {"": "", "unlabeled": Role.UNLABELLED.value, **{role.value: role.value for role in Role}}
 _YES_NO = {"": True, "true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
 _PAIR = r"^[(\[]?\s*([^\s,;()\[\]]+)\s*[\s,;]\s*([^\s,;()\[\]]+)\s*[)\]]?$"
-
-
-class CellSizeNeeded(LayoutNeeded):
-    """The table's positions count grid cells, and nobody said how large those are."""
 
 
 def read_labels(
@@ -36,7 +29,7 @@ def read_labels(
     for holds, column in columns.items():
         match holds:
             case "x" | "y":
-                cell_m = _cell_m(header) if meanings[holds].unit == "cells" else 1
+                cell_m = (header.layout.cell_m or 1) if meanings[holds].unit == "cells" else 1
                 rows[holds] = numbers(column) / meanings[holds].per_standard_unit * cell_m
             case "time":
                 rows[holds] = seconds(column, meanings[holds], numbers, day_first=header.layout.day_first)
@@ -63,15 +56,6 @@ def _halves(column: pd.Series) -> tuple[pd.Series, pd.Series]:
     if (wrong := pairs.notna() & ~pairs.str.match(_PAIR)).any():
         cells.refuse(column, wrong, "is not a position: write it as in [1.5, -2]")
     return pairs.str.replace(_PAIR, r"\1", regex=True), pairs.str.replace(_PAIR, r"\2", regex=True)
-
-
-def _cell_m(header: Header) -> float:
-    cell_m = header.layout.cell_m
-    if cell_m is None:
-        raise CellSizeNeeded("X and Y count grid cells: give their size in metres, as in --cell 0.6.")
-    if not 0 < cell_m < math.inf:
-        raise InputError(f"a cell cannot measure {cell_m} m: give a positive number of metres.")
-    return cell_m
 
 
 def _made_up_names(rows: pd.DataFrame, recordings: Recordings, stem: str) -> pd.Series:

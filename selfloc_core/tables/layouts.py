@@ -1,5 +1,6 @@
 """A layout describes how some kind of table differs from the scan table. One reader serves them all."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -12,7 +13,7 @@ import msgspec
 
 from selfloc_core.errors import InputError
 from selfloc_core.files import replacing
-from selfloc_core.tables.meanings import SIGNALS, Meaning, parse_meaning
+from selfloc_core.tables.meanings import LONGEST_NAME, SIGNALS, Meaning, parse_meaning
 
 _ANY = "{}"
 _MOST_BYTES = 2**20
@@ -40,6 +41,8 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     note: str = ""
 
     def __post_init__(self) -> None:
+        if self.cell_m is not None and not 0 < self.cell_m < math.inf:
+            raise InputError(f"a cell cannot measure {self.cell_m} m: give a positive number of metres.")
         for name, meant in self.columns.items():
             if parse_meaning(meant) is None:
                 raise ValueError(f"{meant!r}, for {name!r}, is not like 'x (m)', 'time (ms)' or 'ap1 rtt (mm)'")
@@ -81,7 +84,7 @@ def numbered(position: int) -> str:
 
 
 def variable_part(pattern: str, name: str) -> str | None:
-    match = _compiled(pattern).fullmatch(name)
+    match = _compiled(pattern).fullmatch(name) if len(name) <= LONGEST_NAME else None
     return match[1].strip() if match else None
 
 
@@ -110,8 +113,8 @@ def find_layout(name_or_path: str) -> Layout:
         raise InputError(f"{path} is over {_MOST_BYTES // 2**20} MB, so it is no layout: give a .toml file.")
     try:
         return msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=Layout)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{path} is not a layout in UTF-8 TOML: {error}.") from None
+    except (msgspec.DecodeError, UnicodeDecodeError, InputError) as error:
+        raise InputError(f"{path} is not a layout in UTF-8 TOML: {str(error).rstrip('.')}.") from None
 
 
 def layout_text(layout: Layout) -> str:

@@ -28,6 +28,7 @@ UNITS: dict[str, dict[str, float]] = {
     "kind": {},
     "status": {},
 }
+LONGEST_NAME = 500  # matching takes time by the square of a name's length
 SIGNALS = ("rtt", "rtt sd", "rssi")
 OF_READINGS = ("ap", "kind", "status")  # these mean something only in a table with a row per reading
 
@@ -63,7 +64,7 @@ def standard_unit(holds: str) -> str:
 
 def parse_meaning(name: str) -> Meaning | None:
     """Reads a name such as 'hall rtt (m)', 'X' or 'time (ms)'. A signal must give its unit."""
-    if not (match := _SIGNAL.fullmatch(name) or _LABEL.fullmatch(name)):
+    if len(name) > LONGEST_NAME or not (match := _SIGNAL.fullmatch(name) or _LABEL.fullmatch(name)):
         return None
     holds = " ".join(match[2].lower().replace("_", " ").split())
     if holds not in UNITS:

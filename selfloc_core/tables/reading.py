@@ -22,7 +22,7 @@ _OTHER_SPREADSHEETS = (".xls", ".ods", ".numbers")
 def read_table(
     path: Path, layout: Layout | None = None, *, cell_m: float | None = None, report: Report = ignore
 ) -> Table:
-    """With no `layout`, the header must be that of a scan table or of a preset."""
+    """With no `layout`, the header must be that of a scan table or of a preset. Cells of no size count as 1 m."""
     with explained(path):
         sheet = _open(path, layout)
         layout = layout or recognised(sheet.names)

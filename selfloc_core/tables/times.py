@@ -34,7 +34,7 @@ def seconds(column: pd.Series, meaning: Meaning, numbers: Numbers, *, day_first:
         if spelled.dropna().str.fullmatch(_CLOCK).all():
             return pd.to_timedelta(spelled).dt.total_seconds().to_numpy()
         column = _dates(column, _year_first(spelled, day_first))
-    return (pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
+    return (pd.to_datetime(column, utc=True) - pd.Timestamp(0, unit="s", tz="UTC")).dt.total_seconds().to_numpy()
 
 
 def _counted(column: pd.Series, meaning: Meaning, numbers: Numbers) -> Floats:

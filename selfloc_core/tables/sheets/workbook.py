@@ -2,6 +2,7 @@
 
 import warnings
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import islice
@@ -21,6 +22,7 @@ _MOST_BYTES = 200 * 10**6  # of XML, which is slow to read
 _MOST_CELLS = 5_000_000
 _CELLS_PER_PIECE = 100_000
 _BYTES_PER_CELL = 30
+_DAMAGE = (zipfile.BadZipFile, zlib.error, ParseError, LookupError, ValueError, TypeError, EOFError, RuntimeError)
 
 
 class WorkbookSheet(Sheet):
@@ -95,5 +97,5 @@ def _texts(cells: tuple[Any, ...]) -> list[str]:
 def _explained() -> Iterator[None]:
     try:
         yield
-    except (zipfile.BadZipFile, ParseError, KeyError, ValueError, TypeError, IndexError, EOFError):
+    except _DAMAGE:
         raise InputError("there is no whole workbook: save it as .xlsx with no password, or as CSV.") from None

@@ -39,7 +39,9 @@ class Columns(QWidget):
         super().__init__()
         self._captions = [head.caption(position) for position in range(len(head.names))]
         self.meanings = [UNUSED] * len(head.names)
-        self.list = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        self.list = QTreeWidget()
+        self.list.setRootIsDecorated(False)
+        self.list.setUniformRowHeights(True)
         self.list.setHeaderLabels(["Column", "First values", "Read as"])
         self.list.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from selfloc_core.errors import USER_ERRORS
 from selfloc_core.scans.batch import Role
 from selfloc_core.tables.header import UnclearHeader
-from selfloc_core.tables.labels import CellSizeNeeded
+from selfloc_core.tables.incoming import CellSizeNeeded
 from selfloc_core.tables.layouts import Layout, LayoutNeeded
 from selfloc_core.tables.reading import read_head
 from selfloc_core.tables.sheets.sheet import Head

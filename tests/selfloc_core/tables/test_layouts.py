@@ -9,7 +9,7 @@ from selfloc_core.errors import InputError
 from selfloc_core.scans.channels import Channels
 from selfloc_core.survey.loading import load_scans
 from selfloc_core.tables.guessing import guess_layout
-from selfloc_core.tables.labels import CellSizeNeeded
+from selfloc_core.tables.incoming import CellSizeNeeded
 from selfloc_core.tables.layouts import Layout, LayoutNeeded, find_layout, presets, write_layout
 from selfloc_core.tables.reading import read_head, read_table
 from selfloc_core.tables.scan_table import to_table
@@ -38,6 +38,9 @@ def test_feng_counts_cells_and_millimetres(saved):
     path = saved("X,Y,AP1 RTT(mm),AP1 RSS(dBm),LOS APs\n2,1,-350.0,-52.0,1\n2,1,100000.0,-200.0,\n")
     with pytest.raises(CellSizeNeeded, match="--cell"):
         read_incoming(path)
+    with pytest.raises(InputError, match="cannot measure -1"):
+        read_incoming(path, cell_m=-1)
+    assert len(read_table(path).scans) == 2  # to locate its scans, the size does not matter
     read = read_incoming(path, cell_m=0.6)
     found = values(read.scans, "x", "y", "AP1 rtt (m)", "AP1 rssi (dBm)")
     np.testing.assert_array_equal(found, [[1.2, 0.6, -0.35, -52], [1.2, 0.6, NAN, NAN]])

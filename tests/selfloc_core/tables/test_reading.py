@@ -193,6 +193,16 @@ def test_a_file_that_is_not_what_its_name_says_is_refused(read, name):
         read(CLEAN, name)
 
 
+def test_a_workbook_that_was_damaged_on_its_way_is_refused(read, tmp_path):
+    path = workbook(tmp_path / "book.xlsx", scans=[["a rtt (m)"], [3]])
+    with zipfile.ZipFile(path) as archive:
+        part = archive.getinfo("xl/worksheets/sheet2.xml")
+    content = bytearray(path.read_bytes())
+    content[part.header_offset + len(part.FileHeader())] = 0xFF
+    with pytest.raises(InputError, match="no whole workbook"):
+        read(bytes(content), "book.xlsx")
+
+
 def test_whole_numbers_with_gaps_stay_whole_in_parquet(tmp_path):
     pyarrow.parquet.write_table(pa.table({"floor": [2, None], "a rtt (m)": [1, 2]}), tmp_path / "a.parquet")
     assert read_table(tmp_path / "a.parquet").scans.rows["floor"].tolist() == ["2", ""]

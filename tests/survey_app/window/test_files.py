@@ -35,12 +35,13 @@ def test_a_wrong_file_gives_one_sentence_and_changes_nothing(in_demo, demo, tmp_
     attempts = {
         in_demo.window.open_survey: "is not a survey",
         in_demo.window.new_survey: "already exists",
-        workspace.commands.plan.open_plan: "not a whole PNG or JPEG",
+        workspace.commands.plan.open_plan: "is not a floor plan",
         workspace.commands.data.import_tables: "no column holds RTT or RSSI",
     }
     for action, complaint in attempts.items():
         action.trigger()
         in_demo.choose_file(wrong)
+        in_demo.wait(lambda: in_demo.notice and not in_demo.notice.startswith("Opening"))
         in_demo.wait_for_notice(complaint)
     assert in_demo.workspace is workspace
     assert demo.read_bytes() == before
