@@ -9,7 +9,7 @@ import pandas as pd
 from selfloc_core.repair.radios import Address, relatives
 from selfloc_core.survey.access_points import Beacon
 
-_PHONE_SSID = re.compile(r"AndroidAP|AndroidShare|iPhone|iPad|Galaxy|Redmi|OnePlus|^Pixel|MiFi|^DIRECT-", re.IGNORECASE)
+_PHONE_SSID = re.compile(r"Android|iPhone|iPad|Galaxy|Redmi|OnePlus|^Pixel|MiFi", re.IGNORECASE)
 _CLOSE_BY_DBM = -42
 _TOO_FAR_APART_M = 20
 
@@ -23,7 +23,7 @@ def likely_hotspots(beacons: Mapping[str, Beacon], levels: pd.DataFrame) -> dict
     }
     for key, beacon in beacons.items():
         if beacon.ssid and _PHONE_SSID.search(beacon.ssid):
-            reasons[key] = f"Its network is named like a phone's or a gadget's: {beacon.ssid}."
+            reasons[key] = f"Its network is named like a phone's: {beacon.ssid}."
     close_by = levels[levels["rssi_dbm"] >= _CLOSE_BY_DBM].groupby(["ap", "floor"])[["x", "y"]]
     extents_m = close_by.max() - close_by.min()
     for (key, _), apart_m in zip(extents_m.index, np.hypot(extents_m["x"], extents_m["y"]), strict=True):

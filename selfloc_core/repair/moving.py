@@ -26,7 +26,9 @@ def destination(floor_map: FloorMap, moved: Selection, xy_m: tuple[float, float]
     """The point that a selection joins, or becomes, if it is put at a position. A point keeps a name of its own."""
     role = Role.TEST if (moved.recordings["role"] == Role.TEST).all() else Role.TRAIN
     points, own = floor_map.points, moved.point
-    if snap and (near := points.at(xy_m, role)) and (near != own or is_cell(floor_map, near)):
+    near = points.at(xy_m, role) if snap else None
+    # Test scans are not drawn onto a training point, where they would flatter the model.
+    if near and near.role in (None, role) and (near != own or is_cell(floor_map, near)):
         return near
     if own and not is_cell(floor_map, own):
         return replace(own, xy_m=xy_m)

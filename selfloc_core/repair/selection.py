@@ -29,9 +29,14 @@ class Selection:
         placed = (rows["walk"] | rows["x"].notna()).any()
         return [role for role in Role if (rows["role"] != role).any() and (placed or role != Role.TRAIN)]
 
-    def now_among(self, recordings: pd.DataFrame) -> pd.DataFrame:
-        """What has become of it in a later `Survey.recordings`, with all the parts of any that was cut."""
-        return recordings[recordings["source_id"].isin(self.recordings["source_id"])]
+    def now_among(self, recordings: pd.DataFrame) -> "Selection":
+        """In a later `Survey.recordings`: what is now at its point or, failing that, all the parts of its recordings."""
+        if self.point:
+            spot = self.recordings[["floor", "x", "y", "role"]].iloc[0]
+            if (here := (recordings[spot.index] == spot).all(axis=1)).any():
+                return Selection(self.name, recordings[here])
+        parts = recordings[recordings["source_id"].isin(self.recordings["source_id"])]
+        return Selection((self.point and max(parts["point"], default="")) or self.name, parts)
 
     def apply(self, survey: Survey, edit_of: EditOf) -> Edit:
         """Returns the edit that takes it back."""

@@ -106,6 +106,8 @@ def _explained(path: Path) -> Iterator[None]:
         yield
     except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
         raise  # our own faults, not the file's
+    except UnicodeDecodeError as error:  # SQLite's complaint quotes the damage
+        raise damaged(path) from error
     except sqlite3.DatabaseError as error:
         raise _explanation(error, path) from error
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pyqtgraph.util.garbage_collector import GarbageCollector
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QByteArray, QTimer
 from PySide6.QtWidgets import QApplication
 
 from selfloc_core.survey.recording import Target
@@ -15,6 +15,7 @@ from selfloc_core.survey.survey import Survey
 from survey_app.window.look.theme import apply_theme
 from survey_app.window.main_window import MainWindow
 from survey_app.window.session.link import Phones
+from survey_app.window.settings import user_settings
 
 _WAKE_MS = 200
 
@@ -32,6 +33,7 @@ def run_window(survey_path: Path | None, phones: Phones | None = None, suggested
         application = QApplication(["selfloc"])
     apply_theme(application)
     window = MainWindow(use_adb=True)
+    window.restoreGeometry(user_settings().value("geometry", QByteArray(), QByteArray))  # type: ignore[arg-type]
     with garbage_collected_here(), _closing_on_signals(window):
         try:
             if survey_path:
@@ -39,6 +41,7 @@ def run_window(survey_path: Path | None, phones: Phones | None = None, suggested
             window.show()
             return application.exec()
         finally:
+            user_settings().setValue("geometry", window.saveGeometry())
             window.close()
 
 

@@ -48,7 +48,7 @@ class Commands(QObject):
             "&Edit": [[self.undo, self.redo]],
             "&View": [[self.zoom_in, self.zoom_out, self.fit], [self.panels]],
         }
-        for part in (self.plan, self.capture, self.repair, self.results, self.data):
+        for part in (self.plan, self.capture, self.repair, self.data, self.results):
             for title, groups in part.menus.items():
                 menus.setdefault(title, []).extend(groups)
         return menus

@@ -6,26 +6,24 @@ from pathlib import Path
 
 from PySide6.QtCore import QMimeData, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QGridLayout, QMainWindow, QMenuBar, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenuBar, QWidget
 
 from selfloc_core.errors import USER_ERRORS
 from selfloc_core.survey.recording import Target
 from survey_app.window.file_commands import FileCommands
 from survey_app.window.help import NAME, help_actions, theme_menu
 from survey_app.window.look.theme import COLOURS, icon
-from survey_app.window.look.widgets import action, frame
+from survey_app.window.look.widgets import action
 from survey_app.window.opener import Opener, Request
 from survey_app.window.session.document import Document
 from survey_app.window.session.link import Phones
 from survey_app.window.session.notices import Notices
 from survey_app.window.session.session import Session
-from survey_app.window.steps.sidebar import SIDEBAR_PX
 from survey_app.window.toast import Toast
 from survey_app.window.welcome import Welcome
 from survey_app.window.workspace import Workspace
 
 _SIZE = QSize(1360, 700)  # leaves room for a title bar and a task bar on a screen of 1366 × 768
-_TOAST_LIFT_PX = 90  # clears the legends
 
 
 class MainWindow(QMainWindow):
@@ -40,23 +38,14 @@ class MainWindow(QMainWindow):
         self.close_survey = action(self, "Close survey", "close", self._go_home, "Ctrl+W")
         self._quit = action(self, "Quit", "exit-to-app", self.close, "Ctrl+Q")
         self._help, self._themes = help_actions(self), theme_menu(self)
-        self.toast = Toast(self._notices)
-        self.content: QWidget = Welcome(self.files)
-
-        self._layers = QGridLayout()  # the content fills all four cells, and the toast floats in the map's
-        self._layers.setRowStretch(0, 1)
-        self._layers.setRowMinimumHeight(1, _TOAST_LIFT_PX)
-        self._layers.setColumnStretch(1, 1)
-        self._layers.addWidget(self.content, 0, 0, 2, 2)
-        self._layers.addWidget(self.toast, 0, 1, Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignHCenter)
-        self.setCentralWidget(frame(self._layers))
+        self.toast = Toast(self._notices, self)
         self.setWindowIcon(icon("map-marker-radius", COLOURS.accent))
         self.setAcceptDrops(True)
         self.resize(_SIZE.boundedTo(self.screen().availableSize()))
         self.files.wanted.connect(self._open)
         self._opener.changed.connect(self._show_opening)
         self._opener.opened.connect(self._begin_session)
-        self._dress()
+        self._go_home()
 
     @property
     def opening(self) -> bool:
@@ -129,17 +118,13 @@ class MainWindow(QMainWindow):
         self._show_content(Welcome(self.files))
 
     def _show_content(self, content: QWidget) -> None:
-        self._layers.replaceWidget(self.content, content)
-        self.content.hide()
-        self.content.deleteLater()
-        self.content = content
-        self.toast.hide()
+        self.toast.float_over(self.workspace.map.view if self.workspace else content)
+        self.setCentralWidget(content)  # which deletes the last one
         self._dress()
         content.show()
 
     def _dress(self) -> None:
         self.setWindowTitle(f"{self.workspace.title} – {NAME}" if self.workspace else NAME)
-        self._layers.setColumnMinimumWidth(0, SIDEBAR_PX if self.workspace else 0)
         self.close_survey.setEnabled(self.workspace is not None)
         files, menus = self.files, self.workspace.commands.menus if self.workspace else {"&File": [], "&View": []}
         ways_in = [files.new, files.from_plan, files.open, files.recent.menuAction()]

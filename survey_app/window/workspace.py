@@ -13,6 +13,9 @@ from survey_app.window.resuming import Resuming
 from survey_app.window.session.session import Session
 from survey_app.window.steps.sidebar import Sidebar
 
+_NARROWEST_MAP_PX = 420
+_INSTRUCTION_PX = 130  # what a tool's sentence needs beyond its longest word
+
 
 class Workspace(QWidget):
     def __init__(self, session: Session) -> None:
@@ -24,6 +27,9 @@ class Workspace(QWidget):
         self.header = Header(session, self.commands, self.map.view)
         self.sidebar = Sidebar(session, self.commands)
         self.setLayout(row(self.sidebar, column(self.header, self.map, spacing=0), self.drawer, spacing=0))
+        for part in (self.header, self.map):  # or what they hold could push the window off a small screen
+            part.setMinimumWidth(_NARROWEST_MAP_PX)
+        self.map.tools.changed.connect(self._make_room_for_tool)
         for signal in session.milestones:
             signal.connect(self._advise)
         self._advise()
@@ -39,6 +45,11 @@ class Workspace(QWidget):
         self._resuming.keep()
         self.commands.repair.close()
         self.session.close()
+
+    def _make_room_for_tool(self) -> None:
+        tools = self.map.tools
+        if tools.current and tools.minimumSizeHint().width() + _INSTRUCTION_PX > self.map.width():
+            self.drawer.hide()
 
     def _advise(self) -> None:
         advice = advise(self.session)

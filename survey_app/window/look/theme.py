@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from string import Template
 
@@ -81,7 +82,7 @@ def icon(name: str, colour: str | QColor = _ICON_INK) -> QIcon:
 def apply_theme(application: QApplication) -> None:
     """Dresses the application in the chosen theme, and keeps it in step with the system's."""
     application.setStyle("Fusion")
-    application.styleHints().colorSchemeChanged.connect(lambda: _dress(application))
+    application.styleHints().colorSchemeChanged.connect(partial(_dress, application))
     choose_theme(chosen_theme())
     # A rate limit drops mouse moves, and a quick drag that lost its moves would count as a click.
     pg.setConfigOptions(antialias=True, background=COLOURS.paper, foreground=COLOURS.muted, mouseRateLimit=0)
@@ -96,12 +97,12 @@ def choose_theme(theme: Theme) -> None:
     user_settings().setValue("theme", theme.value)
     if isinstance(application := QApplication.instance(), QApplication):
         application.styleHints().setColorScheme(_SCHEMES[theme])  # for title bars and native dialogs
-        _dress(application)
+        _dress(application, application.styleHints().colorScheme())
 
 
-def _dress(application: QApplication) -> None:
+def _dress(application: QApplication, system_scheme: Qt.ColorScheme) -> None:
     theme = chosen_theme()
-    scheme = application.styleHints().colorScheme() if theme == Theme.SYSTEM else _SCHEMES[theme]
+    scheme = system_scheme if theme == Theme.SYSTEM else _SCHEMES[theme]
     colours = DARK_COLOURS if scheme == Qt.ColorScheme.Dark else COLOURS
     template = Template((_FOLDER / "style.qss").read_text(encoding="utf-8"))
     fixed = {f"light_{name}": colour for name, colour in asdict(COLOURS).items()}

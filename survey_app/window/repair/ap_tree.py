@@ -26,7 +26,7 @@ class ApItem(QTreeWidgetItem):
         self.aps, self.first, self.keys = aps, first, tuple(ap.key for ap in aps)
         self.setData(_HEARD, Qt.ItemDataRole.DisplayRole, max(ap.heard for ap in aps))  # a number, to sort as one
         self.setTextAlignment(_HEARD, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.setToolTip(0, plain_tooltip(name))
+        self.setToolTip(0, plain_tooltip(" · ".join(filter(None, (name, first.beacon.ssid)))))
         switches = {ap.enabled for ap in aps}
         self.setCheckState(0, Qt.CheckState(1 if len(switches) > 1 else 2 * switches.pop()))
 
@@ -39,6 +39,7 @@ class ApTree(QTreeWidget):
         self.setHeaderLabels(_COLUMNS)
         self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # addresses differ at their end
+        self.header().setMinimumSectionSize(30)
         self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.setSortingEnabled(True)
@@ -73,7 +74,8 @@ class ApTree(QTreeWidget):
         self.setRootIsDecorated(len(radios) < len(aps))
         for column in range(1, len(_COLUMNS)):  # an address needs all the room that they leave
             self.setColumnHidden(column, not any(item.text(column) for item in self.rows()))
-            self.resizeColumnToContents(column)
+            title_px = self.fontMetrics().horizontalAdvance(_COLUMNS[column])
+            self.setColumnWidth(column, max(self.sizeHintForColumn(column), title_px + 10) + 4)
         self.doItemsLayout()
         self.verticalScrollBar().setValue(scrolled)
 

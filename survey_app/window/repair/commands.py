@@ -23,6 +23,7 @@ class RepairCommands(QObject):
     def __init__(self, session: Session, pane: MapPane, drawer: Drawer, parent: QWidget) -> None:
         super().__init__(parent)
         self._document, self._pane, self._drawer = session.document, pane, drawer
+        make, self._cursor = partial(action, self), session.cursor
         self._repair_menus = RepairMenus(session.document, parent)
         self.aps = ApPanel(session, pane)
         self.recordings = RecordingsPanel(session.document, pane.view, self._repair_menus)
@@ -31,11 +32,14 @@ class RepairCommands(QObject):
         for panel in self.panels:
             drawer.addTab(panel, panel.title)
 
-        self.open_aps, self.open_recordings, self.open_inspector = (
-            action(self, text, panel.icon_name, partial(drawer.open, panel), f"Ctrl+Shift+{key}")
-            for panel, text, key in zip(self.panels, ("Access points", "Recordings", "Inspector"), "ARP", strict=True)
+        self.open_aps = make("Access points", self.aps.icon_name, partial(drawer.open, self.aps), "Ctrl+Shift+A")
+        self.open_recordings = make(
+            "Recordings", self.recordings.icon_name, partial(drawer.open, self.recordings), "Ctrl+Shift+R"
         )
-        self.move = action(self, "Move points", "cursor-move", self._move, "Ctrl+Shift+M")
+        self.open_inspector = make(
+            "Inspect at the cursor", self.inspector.icon_name, self._inspect_cursor, "Ctrl+Shift+P"
+        )
+        self.move = make("Move points", "cursor-move", self._move, "Ctrl+Shift+M")
         self.menus: Menus = {
             "&Edit": [[self.move], [self.open_aps, self.open_recordings, self.open_inspector]],
             "&View": [[self.aps.on_map]],
@@ -57,4 +61,9 @@ class RepairCommands(QObject):
 
     def inspect(self, selection: Selection) -> None:
         self.inspector.show_selection(selection)
+        self._drawer.open(self.inspector)
+
+    def _inspect_cursor(self) -> None:
+        if (point := self._cursor.point) and point.recording_ids:
+            self.inspector.show_selection(select_point(self._document.map, point))
         self._drawer.open(self.inspector)

@@ -1,25 +1,22 @@
 """A point's scans, per AP and phone."""
 
-import html
 from functools import partial
 
 import pandas as pd
-from PySide6.QtWidgets import QCheckBox, QLabel, QMenu
+from PySide6.QtWidgets import QCheckBox, QMenu
 
 from selfloc_core.repair.inspection import Inspection, inspect
 from selfloc_core.repair.selection import Selection
 from selfloc_core.repair.time_ranges import TimeRange
-from survey_app.window.look.theme import phone_colour
 from survey_app.window.look.widgets import STRETCH, choice, column, counted, label, menu_button, row
 from survey_app.window.repair.menus import RepairMenus
 from survey_app.window.repair.panel import Panel
 from survey_app.window.repair.recording_table import time_text
-from survey_app.window.repair.scan_plots import SpreadChart, TimeChart, phone_glyph
+from survey_app.window.repair.scan_plots import PhoneKey, SpreadChart, TimeChart
 from survey_app.window.session.document import Document
 
 _SIGNALS = {"Range (m)": "range_m", "RSSI (dBm)": "rssi_dbm"}
 _HINT = "Right-click a captured point and choose Inspect, or double-click a recording, to see its scans here."
-_MOST_PHONES_TOLD = 6
 
 
 class Inspector(Panel):
@@ -31,14 +28,13 @@ class Inspector(Panel):
         self.signal, self.ap = choice("What is plotted", _SIGNALS), choice("The AP in the lower chart")
         self.ap.setMaximumWidth(220)
         self.spread, self.series = SpreadChart(), TimeChart()
-        self.figures = QLabel(wordWrap=True)
-        self.figures.setProperty("kind", "key")
+        self.key = PhoneKey()
         self.ranged = QCheckBox("Only a time range")
         self.ranged.setToolTip("Drag the ends of the band in the lower chart. Edits then apply only inside it.")
         self.edit = menu_button("Edit", "pencil-outline", self._menu)
         top, footer = row(self.heading, self.signal), row(self.ap, STRETCH, self.ranged, self.edit)
         top.setStretch(0, 1)
-        content = column(top, column(self.spread, self.series, self.figures, spacing=0), footer)
+        content = column(top, column(self.spread, self.series, self.key, spacing=0), footer)
         self._set_content(content)
 
         self.signal.activated.connect(self._plot)
@@ -54,10 +50,8 @@ class Inspector(Panel):
 
     def _read(self) -> None:
         if self._subject:
-            recordings = self._subject.now_among(self._document.map.recordings)
-            self.reader.read(
-                partial(inspect, recordings=recordings), partial(self._show, self._subject.name, recordings)
-            )
+            now = self._subject.now_among(self._document.map.recordings)
+            self.reader.read(partial(inspect, recordings=now.recordings), partial(self._show, now.name, now.recordings))
         else:
             self._show_content(False, _HINT)
 
@@ -96,12 +90,11 @@ class Inspector(Panel):
         self.series.show_series(of_ap, signal, self._phones)
         self.series.setLabel("left", self.signal.currentText())
         figures = of_ap.groupby("device", sort=False)[signal].agg(["median", "std", "count"]).fillna({"std": 0})
-        scans, lines = self._found.recordings.groupby("device")["scans"].sum(), []
-        for phone, median, sd, count in figures.head(_MOST_PHONES_TOLD).itertuples():
-            colour, glyph = phone_colour(self._phones.index(phone)).name(), phone_glyph(self._phones.index(phone))
+        scans, lines = self._found.recordings.groupby("device")["scans"].sum(), {}
+        for phone, median, sd, count in figures.itertuples():
             value = f"{median:.2f} ± {sd:.2f}, in {count:,} of {scans[phone]:,} scans" if count else "not heard"
-            lines.append(f'<font color="{colour}">{glyph}</font> {html.escape(phone or "Unnamed phone")}: {value}')
-        self.figures.setText("<br>".join(lines))
+            lines[self._phones.index(phone)] = f"{phone or 'Unnamed phone'}: {value}"
+        self.key.show_lines(lines)
 
     def _offer_range(self, wanted: bool) -> None:
         self.series.band.setVisible(wanted)

@@ -69,7 +69,7 @@ class RecordingsPanel(Panel):
             table.setColumnWidth(number, width_px)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        header.setHighlightSections(False)
+        header.setSelectionModel(QItemSelectionModel(self.model, header))  # or painting it would visit every chosen row
         header.setSortIndicator(list(COLUMNS).index("start_s"), Qt.SortOrder.DescendingOrder)
         header.setSortIndicatorShown(True)
         header.sortIndicatorChanged.connect(self._list)

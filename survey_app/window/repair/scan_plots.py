@@ -1,27 +1,47 @@
 """The inspector's two charts. A phone has a colour and a shape, and what is switched off is grey."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyqtgraph as pg
 from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame
 
 from survey_app.window.look.theme import COLOURS, phone_colour
+from survey_app.window.look.widgets import STRETCH, column, label, row
 
 _SHAPES = {"o": "●", "s": "■", "t1": "▲", "d": "◆", "t": "▼"}
 _MOST_DOTS = 4000  # per chart; more would slow it, and show no more
 _MOST_ROWS = 10
+_MOST_PHONES = 6
 _LONGEST_NAME = 17
-
-
-def phone_glyph(number: int) -> str:
-    return _SHAPES[_shape(number)]
 
 
 def _shape(number: int) -> str:
     return list(_SHAPES)[number % len(_SHAPES)]
+
+
+class PhoneKey(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setProperty("kind", "key")
+        self._glyphs, self.lines = ([label(kind="note") for _ in range(_MOST_PHONES)] for _ in range(2))
+        layout = column(*(row(*pair, STRETCH) for pair in zip(self._glyphs, self.lines, strict=True)), spacing=0)
+        layout.setContentsMargins(10, 4, 10, 6)
+        self.setLayout(layout)
+
+    def show_lines(self, lines: Mapping[int, str]) -> None:
+        """By the phone's number."""
+        for glyph, line, number in zip_longest(self._glyphs, self.lines, list(lines)[:_MOST_PHONES]):
+            for part in (glyph, line):
+                part.setVisible(number is not None)
+            if number is not None:
+                glyph.setText(_SHAPES[_shape(number)])
+                glyph.setStyleSheet(f"color: {phone_colour(number).name()}")
+                line.setText(lines[number])
 
 
 class _Chart(pg.PlotWidget):  # type: ignore[misc]
@@ -75,15 +95,15 @@ class SpreadChart(_Chart):
         self.getAxis("left").setTicks([list(enumerate(name[:_LONGEST_NAME] for name in names.values())), []])
         self.enableAutoRange(x=True)
 
-    def mark(self, row: int) -> None:
+    def mark(self, number: int) -> None:
         """Scrolls to the row, if there are more than fit."""
-        self._band.setRegion((row - 0.5, row + 0.5))
-        top = int(np.clip(row - _MOST_ROWS // 2, 0, max(self._rows - _MOST_ROWS, 0)))
+        self._band.setRegion((number - 0.5, number + 0.5))
+        top = int(np.clip(number - _MOST_ROWS // 2, 0, max(self._rows - _MOST_ROWS, 0)))
         self.setYRange(top - 0.5, top + min(self._rows, _MOST_ROWS) - 0.5, padding=0)
 
     def _click(self, event: Any) -> None:
-        if 0 <= (row := round(self.getViewBox().mapSceneToView(event.scenePos()).y())) < self._rows:
-            self.ap_clicked.emit(row)
+        if 0 <= (number := round(self.getViewBox().mapSceneToView(event.scenePos()).y())) < self._rows:
+            self.ap_clicked.emit(number)
 
 
 class TimeChart(_Chart):

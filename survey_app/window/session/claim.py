@@ -25,7 +25,9 @@ class Claim:
         try:
             check_writable(path)
         except InputError:
-            self.refusal = f"{path.name} or its folder is read-only, so it is open for viewing: copy it to change it."
+            self.refusal = (
+                f"{path.name} or its folder is read-only, so it is open for viewing: allow writing and reopen."
+            )
             return
         if not self._lock.tryLock(0) and self._lock.error() == QLockFile.LockError.LockFailedError:
             self.refusal = f"{path.name} is open in another window, so this one only views it: make changes there."

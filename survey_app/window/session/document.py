@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
-import pandas as pd
 from PySide6.QtCore import QObject, Signal
 from shapely.errors import GEOSException
 
@@ -33,10 +32,6 @@ class Snapshot:
     map: FloorMap
     undo_label: str | None
     redo_label: str | None
-
-    @property
-    def recordings(self) -> pd.DataFrame:
-        return self.map.recordings
 
 
 class Document(QObject):

@@ -75,10 +75,11 @@ def test_a_newer_format_is_refused(survey):
         Survey(survey.path)
 
 
-def test_a_survey_cut_short_is_called_damaged_and_left_alone(survey):
-    survey.path.write_bytes(content := survey.path.read_bytes()[:-5000])
-    with pytest.raises(InputError, match="damaged or incomplete"):
-        Survey(survey.path)
+@pytest.mark.parametrize("harm", [lambda whole: whole[:-5000], lambda whole: whole.replace(b"TABLE", b"TA\xffLE")])
+def test_a_survey_cut_short_or_garbled_is_called_damaged_and_left_alone(survey, harm):
+    survey.path.write_bytes(content := harm(survey.path.read_bytes()))
+    with pytest.raises(InputError, match="damaged or incomplete"), Survey(survey.path) as harmed:
+        harmed.recordings()
     assert survey.path.read_bytes() == content
 
 

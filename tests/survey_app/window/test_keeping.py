@@ -21,7 +21,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 from android_bridge.virtual.demo import demo_phones
 from survey_app.window.main_window import MainWindow
+from survey_app.window.session import advisor
 
+advisor.QUIET_MS = 10**9
 application, window = QApplication([]), MainWindow()
 window.show()
 window.show_survey(Path(sys.argv[1]), demo_phones)
@@ -81,7 +83,7 @@ def test_a_survey_opens_on_the_floor_view_and_panel_that_it_was_left_with(survey
     framing_m = surveyor.map.view.framing()
     surveyor.type("Ctrl+W")
     surveyor.qtbot.wait(20)
-    surveyor.click(surveyor.window.content.recent[0])
+    surveyor.click(surveyor.window.centralWidget().recent[0])
     surveyor.settle()
     assert (surveyor.session.document.map.floor.name, surveyor.workspace.drawer.showing) == ("Upper", "APs")
     assert surveyor.map.view.framing() == pytest.approx(framing_m, abs=0.1)

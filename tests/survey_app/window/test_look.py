@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QToolButton, QTreeWidget
 
 from survey_app.window.help import with_shortcuts
 from survey_app.window.look.theme import Theme, choose_theme
+from survey_app.window.plan.opening import PlanDialog
 from survey_app.window.settings import recent_surveys, set_recent_surveys
 from tests.sites import GRID, stops
 from tests.survey_app.window.surveyor import LEFT
@@ -41,20 +42,20 @@ def test_a_plan_starts_a_survey_beside_it(surveyor, tmp_path, dropped):
     if dropped:
         drop(surveyor, plan)
     else:
-        surveyor.click(surveyor.window.content.from_plan)
+        surveyor.click(surveyor.window.centralWidget().from_plan)
         surveyor.choose_file(plan)
     surveyor.dialog().accept()
     assert surveyor.session.document.path == tmp_path / "Level 2.survey"
-    surveyor.wait(lambda: surveyor.map.tools.current)  # which asks for the scale
+    assert isinstance(surveyor.dialog(), PlanDialog)
 
 
 def test_the_welcome_screen_forgets_a_lost_survey_and_offers_the_demo(surveyor, tmp_path):
     set_recent_surveys([])
     surveyor.window.files.note_recent(tmp_path / "gone.survey")
     surveyor.qtbot.wait(20)
-    surveyor.click(surveyor.window.content.recent[0])
+    surveyor.click(surveyor.window.centralWidget().recent[0])
     surveyor.wait_for_notice("no longer there")
-    surveyor.click(surveyor.window.content.demo)
+    surveyor.click(surveyor.window.centralWidget().demo)
     assert surveyor.notice == "Opening Demo office…"
     surveyor.wait(lambda: len(surveyor.session.link.connected) == 3)
     assert recent_surveys() == []
@@ -63,7 +64,7 @@ def test_the_welcome_screen_forgets_a_lost_survey_and_offers_the_demo(surveyor, 
     assert not path.exists()
 
 
-def test_the_theme_changes_at_once_icons_included(surveyor):
+def test_the_theme_follows_the_system_until_one_is_chosen_icons_included(surveyor):
     def lightness():
         glyph = surveyor.window.open_survey.icon().pixmap(64).toImage()
         ink = next(colour for x in range(64) if (colour := glyph.pixelColor(x, 32)).alpha() == 255)
@@ -71,13 +72,15 @@ def test_the_theme_changes_at_once_icons_included(surveyor):
 
     entries = {entry.text(): entry for menu in surveyor.window.findChildren(QMenu) for entry in menu.actions()}
     try:
-        entries["Dark"].trigger()
+        QApplication.styleHints().colorSchemeChanged.emit(Qt.ColorScheme.Dark)
         ground, ink = lightness()
         assert ground < 128 < ink
+        entries["Light"].trigger()
+        QApplication.styleHints().colorSchemeChanged.emit(Qt.ColorScheme.Dark)
+        ground, ink = lightness()
+        assert ink < 128 < ground
     finally:
         choose_theme(Theme.SYSTEM)
-    ground, ink = lightness()
-    assert ink < 128 < ground
 
 
 def test_keys_are_unique_and_listed_and_every_panel_fits_a_small_screen(in_demo):

@@ -159,7 +159,7 @@ def test_a_point_is_inspected_and_a_stretch_of_it_moved_elsewhere(repairer):
     assert (inspector.heading.text(), inspector.ap.currentText()) == ("P1 · 12 scans", "a")
     assert len(inspector.spread.dots.points()) == 12 * 8
     assert inspector.series.dots.getData()[1] == pytest.approx([1.1 * math.sqrt(3) - 0.5] * 12, abs=0.4)
-    assert "Pixel: 1." in inspector.figures.text()
+    assert inspector.key.lines[1].text().startswith("Pixel: 1.")
     last_row = inspector.spread.getViewBox().mapViewToScene(QPoint(8, 7))
     QTest.mouseClick(inspector.spread.viewport(), LEFT, pos=inspector.spread.mapFromScene(last_row))
     assert inspector.ap.currentText() == "c"
@@ -171,11 +171,15 @@ def test_a_point_is_inspected_and_a_stretch_of_it_moved_elsewhere(repairer):
     idle(repairer)
     assert (repairer.points["P1"].scans, repairer.points["Spot 1"].scans) == (8, 4)
     assert repairer.points["Spot 1"].xy_m == pytest.approx((2, 2), abs=0.1)
-    assert repairer.map.tools.current is None
+    assert (repairer.map.tools.current, inspector.heading.text()) == (None, "P1 · 8 scans")
 
     repairer.choose_from_menu("Spot 1", "Rename…")
     repairer.enter_texts("Door")
     assert repairer.points["Door"].scans == 4
+    repairer.session.cursor.put(repairer.points["Door"].xy_m)
+    repairer.type("Ctrl+Shift+P")
+    idle(repairer)
+    assert inspector.heading.text() == "Door · 4 scans"
 
 
 def test_a_dragged_point_snaps_to_the_cell_and_takes_its_name(surveyor, demo):
