@@ -15,6 +15,8 @@ class Header(QWidget):
         self._document, self._transfer, self._view = session.document, session.transfer, view
         self.advice = label(kind="advice", wrap=True)
         self.advice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.advice.ensurePolished()
+        self.advice.setFixedHeight(2 * self.advice.fontMetrics().lineSpacing())  # or the map would move as it wraps
         self.badge = label("Simulated", "badge")
         self.view_only = label("View only", "badge")
         self.view_only.setToolTip(plain_tooltip(self._document.view_only))
@@ -33,7 +35,7 @@ class Header(QWidget):
             *(action_button(a, icon_only=True) for a in tools),
         )
         layout.setStretch(0, 1)
-        layout.setContentsMargins(14, 6, 10, 6)
+        layout.setContentsMargins(14, 4, 10, 4)
         self.setLayout(layout)
         self.badge.setVisible(self._document.simulated)
         self.view_only.setVisible(bool(self._document.view_only))

@@ -64,6 +64,8 @@ class Toolbox(QFrame):
         self._view = view
         self.current: Tool | None = None
         self.instruction = label(kind="advice", wrap=True)
+        self.instruction.ensurePolished()
+        self.instruction.setMinimumHeight(2 * self.instruction.fontMetrics().lineSpacing())  # keeps the map still
         self.close_button = button("Close", self.put_away)
         self._controls = frame(row())
         self._row = row(self.instruction, self._controls, self.close_button)

@@ -10,7 +10,7 @@ from survey_app.window.look.theme import COLOURS
 
 _LEAST_SPACING_PX, _MOST_NAMES = 42, 400
 _TEXT_PX = 10
-_UNDER_MARKER = QRectF(-40, 7, 80, 14)
+_UNDER_MARKER = QRectF(-40, 8, 80, 14)
 
 
 class CellNames(QGraphicsItem):
