@@ -65,7 +65,7 @@ def comparable(assessments: list[Assessment]) -> bool:
 
 def cdf_span_m(assessments: list[Assessment]) -> float:
     """How far a chart's error axis should run: a few wild fixes would squeeze the rest into a corner."""
-    spans_m = [a.evaluation.errors_m.quantile(_SHOWN_SHARE) for a in assessments if a.evaluation.overall.fixes]
+    spans_m = [float(a.evaluation.errors_m.quantile(_SHOWN_SHARE)) for a in assessments if a.evaluation.overall.fixes]
     return 1.1 * max([1.0, *spans_m])
 
 

@@ -101,7 +101,7 @@ class Evaluator:
     def _locate(self, scans: Scans, digests: Ints, report: Report) -> pd.DataFrame:
         rows = scans.rows[["recording", "device"]].assign(digest=digests)
         recordings = rows.groupby(["recording", "device"], sort=False)
-        rows = rows.assign(order=recordings.cumcount(), size=recordings.transform("size"))
+        rows = rows.assign(order=recordings.cumcount(), size=recordings["digest"].transform("size"))
         keys = pd.Index(pd.util.hash_pandas_object(rows, index=False))
         new = np.ones(len(keys), bool) if self._fixes is None else ~keys.isin(self._fixes.index)
         if self._fixes is None or new.any():

@@ -10,6 +10,7 @@ from selfloc_core.scans.readings import Scan
 STALE_S = 3.0
 GONE_S = 60.0
 TRAIL_S = 10.0
+_TRAIL_STEP_S = 0.35  # finer steps would only add jitter, and take longer to draw than all the rest of the map
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,10 @@ class Sighting:
         if not _placed(fix):
             return Sighting(fix, time_s)
         earlier = self.trail if fix.floor == self.fix.floor else ()
-        return Sighting(
-            fix, time_s, (*(step for step in earlier if step[0] >= time_s - TRAIL_S), (time_s, fix.x, fix.y))
-        )
+        if earlier and earlier[-1][0] // _TRAIL_STEP_S == time_s // _TRAIL_STEP_S:
+            earlier = earlier[:-1]
+        kept = (step for step in earlier if step[0] >= time_s - TRAIL_S)
+        return Sighting(fix, time_s, (*kept, (time_s, fix.x, fix.y)))
 
 
 NEVER_SEEN = Sighting(Fix(), -float("inf"))

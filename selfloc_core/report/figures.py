@@ -127,7 +127,7 @@ def _draw_aps(axes: Axes, aps_m: Mapping[str, tuple[float, float]]) -> None:
 
 def _lay(axes: Axes, pixels: NDArray[np.uint8], frame: Frame) -> None:
     origin, along_row, down_column = frame.to_metres([(0, 0), (1, 0), (0, 1)])
-    to_metres = Affine2D.from_values(*(along_row - origin), *(down_column - origin), *origin)  # type: ignore[call-arg]
+    to_metres = Affine2D.from_values(*(along_row - origin), *(down_column - origin), *origin)
     rows, columns, _ = pixels.shape
     axes.imshow(pixels, extent=(0, columns, rows, 0), transform=to_metres + axes.transData)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import jinja2
 import pandas as pd
+import shapely
 
 from selfloc_core.errors import InputError
 from selfloc_core.evaluation.assessment import Assessment, Assessor
@@ -93,7 +94,9 @@ def _sheet(survey: Survey, floor: str, atlas: Atlas, assessment: Assessment | No
         maps[kind.value], outline = map_png(floor_map, layer, title), outline or layer.heatmap.outline
     aps_m = {ap.name: ap.position.xy_m for ap in aps if ap.position and ap.position.floor == floor}
     area = floor_map.floor.area
-    return _Sheet(title, area.area if area else None, map_png(floor_map, None, title, aps_m, around=outline), maps)
+    return _Sheet(
+        title, float(shapely.area(area)) if area else None, map_png(floor_map, None, title, aps_m, around=outline), maps
+    )
 
 
 def _accuracy(assessment: Assessment) -> dict[str, object]:

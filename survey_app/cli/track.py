@@ -108,7 +108,7 @@ def _survey_and_model(source: Path | None, scratch: Path, *, demo: bool) -> tupl
         complain("Training a radio map of the demo office…")
         create_demo_survey(scratch)
         with Survey(scratch) as survey:
-            return scratch, train(Material.of(survey), TrainingOptions("radio-map"))
+            return scratch, train(Material.of(survey), TrainingOptions("radio-map", settings={"unlabelled": False}))
     if source.suffix == ".model":
         Survey.create(scratch).close()
         survey_path, model = scratch, read_model(source)

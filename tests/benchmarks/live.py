@@ -90,7 +90,7 @@ def main(count=32, scans_per_s=10):
     with tempfile.TemporaryDirectory() as folder, garbage_collected_here():
         create_demo_survey(path := Path(folder, "demo.survey"))
         with Survey(path) as survey:
-            keep_model(survey, "radio-map")
+            keep_model(survey, "radio-map", settings={"unlabelled": False})
         window = MainWindow()
         window.show()
         window.show_survey(path, partial(phones_elsewhere, count, scans_per_s))

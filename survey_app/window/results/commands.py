@@ -60,6 +60,7 @@ class ResultsCommands(QObject):
     def _refresh(self) -> None:
         session, tracking = self._session, self._session.tracking
         has_model, has_scans = session.results.assessment is not None, session.document.map.tally.scans > 0
+        recordings = session.document.map.recordings
         self.show_heatmap.setEnabled(has_scans)
         self.show_heatmap.setChecked(session.results.layers.choice is not None)
         self.show_live.setEnabled(has_model and bool(session.link.phones))
@@ -68,7 +69,7 @@ class ResultsCommands(QObject):
         self.here.setEnabled(bool(session.link.connected) and not session.capturing.target)
         self.keep.setEnabled(tracking.on)
         self.keep.setChecked(tracking.keeping.on)
-        self.play_walk.setEnabled(has_model and bool(session.document.map.recordings.eval("walk and scans > 0").any()))
+        self.play_walk.setEnabled(has_model and bool((recordings["walk"] & (recordings["scans"] > 0)).any()))
         self.export_report.setEnabled(has_scans)
 
     def _ask_where(self) -> None:

@@ -23,7 +23,9 @@ class LayerLegend(QWidget):
         self.ap = choice("The access point")
         self.ap.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.ap.setMinimumContentsLength(8)
-        self.opacity = QSlider(Qt.Orientation.Horizontal, minimum=_LEAST_OPACITY, maximum=100, toolTip="Opacity")
+        self.opacity = QSlider(Qt.Orientation.Horizontal)
+        self.opacity.setRange(_LEAST_OPACITY, 100)
+        self.opacity.setToolTip("Opacity")
         self.opacity.setAccessibleName("Opacity of the layer")
         self.caption = ElidedLabel()
         self.ticks = low, middle, high = [label(kind="note") for _ in range(3)]
@@ -35,7 +37,7 @@ class LayerLegend(QWidget):
         key.setStretch(1, 1)
         self.setLayout(column(Pair(row(self.kind, self.ap, self.opacity, STRETCH), key)))
 
-        self._aps: dict[str | None, str] = {}
+        self._aps: list[tuple[str | None, str]] = []
         self.kind.activated.connect(self._choose)
         self.ap.activated.connect(self._choose)
         self.opacity.valueChanged.connect(lambda percent: layers.set_opacity(percent / 100))
@@ -51,7 +53,9 @@ class LayerLegend(QWidget):
         self.kind.setCurrentText(chosen.kind.label if chosen else "No layer")
         self.ap.setVisible(bool(chosen and chosen.kind.per_ap))
         if chosen and chosen.kind.per_ap:
-            self._list_aps({None: "Strongest AP" if chosen.kind == LayerKind.RSSI else "Nearest AP", **drawn.aps})
+            self._list_aps(
+                [(None, "Strongest AP" if chosen.kind == LayerKind.RSSI else "Nearest AP"), *drawn.aps.items()]
+            )
             self.ap.setCurrentIndex(self.ap.findData(chosen.ap) if chosen.ap else 0)
         self._scale.setVisible(drawn.layer is not None)
         self.opacity.setVisible(drawn.layer is not None)
@@ -65,18 +69,18 @@ class LayerLegend(QWidget):
             for tick, text in zip(self.ticks, drawn.layer.scale.ticks, strict=True):
                 tick.setText(text)
 
-    def _list_aps(self, aps: dict[str | None, str]) -> None:
+    def _list_aps(self, aps: list[tuple[str | None, str]]) -> None:
         if aps != self._aps:
             self._aps = aps
             self.ap.clear()
-            for key, name in aps.items():
+            for key, name in aps:
                 self.ap.addItem(name, key)
             self.ap.view().setMinimumWidth(self.ap.view().sizeHintForColumn(0) + 30)
 
 
 def _caption(layer: Layer) -> str:
     grey = f". Grey: {layer.nothing}" if layer.nothing else ""
-    return layer.caption + (". Arrows: truth to mean fix" if len(layer.arrows_m) else "") + grey
+    return layer.caption + (". Arrows: truth to fix" if len(layer.arrows_m) else "") + grey
 
 
 class _Ramp(QWidget):

@@ -41,8 +41,9 @@ class Layers(QObject):
     @property
     def choice(self) -> LayerChoice | None:
         """Until the user chooses, it is the measured error or, before any training, the expected one."""
-        unasked = LayerKind.ERROR if self._assessment else LayerKind.EXPECTED if self._draft else None
-        return (self._chosen or (unasked and LayerChoice(unasked))) if self._on else None
+        if not self._on or not (self._chosen or self._assessment or self._draft):
+            return None
+        return self._chosen or LayerChoice(LayerKind.ERROR if self._assessment else LayerKind.EXPECTED)
 
     @property
     def opacity(self) -> float:

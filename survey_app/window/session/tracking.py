@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from android_bridge.events import LiveScan
 from android_bridge.following import as_tracked
@@ -20,6 +20,7 @@ from survey_app.window.session.worker import Worker
 
 _MOST_WAITING_SCANS = 64  # a slow model skips scans rather than fall ever further behind
 _AGEING_MS = 500
+_FRAME_MS = 20
 
 
 class Tracking(QObject):
@@ -38,6 +39,9 @@ class Tracking(QObject):
         self._waiting: deque[Tracked] = deque(maxlen=_MOST_WAITING_SCANS)
         self._ageing = QTimer(self, interval=_AGEING_MS)
         self._ageing.timeout.connect(self.moved)
+        self._frame = QTimer(self, interval=_FRAME_MS, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        self._frame.timeout.connect(self._announce)
+        self._unannounced = False
         link.live_scan.connect(self._take)
         link.phones_changed.connect(self.moved)
         results.changed.connect(self._follow_model)
@@ -75,6 +79,7 @@ class Tracking(QObject):
 
     def close(self) -> None:
         self._ageing.stop()
+        self._frame.stop()
         self._worker.close()
         self.keeping.close()
 
@@ -101,7 +106,15 @@ class Tracking(QObject):
     def _show(self, sightings: dict[str, Sighting]) -> None:
         self._locate_waiting()
         self._sightings |= sightings
-        self.moved.emit()
+        self._unannounced = True
+        self._announce()
+
+    def _announce(self) -> None:
+        """At once, but no more than once a frame: with many phones, painting would leave no time for locating."""
+        if self._unannounced and not self._frame.isActive():
+            self._unannounced = False
+            self._frame.start()
+            self.moved.emit()
 
     def _give_up(self, error: BaseException) -> None:
         self.switch(False)

@@ -23,7 +23,7 @@ class LossCurve(QWidget):
         plot.setYRange(0, 1, padding=0.1)
         self.curve = plot.plot(pen=pg.mkPen(COLOURS.accent, width=1.5), connect="finite")
         self.setLayout(column(plot))
-        self.setFixedHeight(64)
+        self.setFixedHeight(48)
 
     def show_progress(self, progress: Sequence[Progress]) -> None:
         heights: list[float] = []
