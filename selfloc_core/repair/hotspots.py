@@ -24,7 +24,9 @@ def likely_hotspots(beacons: Mapping[str, Beacon], levels: pd.DataFrame) -> dict
     for key, beacon in beacons.items():
         if beacon.ssid and _PHONE_SSID.search(beacon.ssid):
             reasons[key] = f"Its network is named like a phone's: {beacon.ssid}."
-    close_by = levels[levels["rssi_dbm"] >= _CLOSE_BY_DBM].groupby(["ap", "floor"])[["x", "y"]]
+    # Most of the time, since some phones now and then report a far AP as very loud.
+    usually_close = levels.groupby("ap")["rssi_dbm"].transform("median") >= _CLOSE_BY_DBM
+    close_by = levels[usually_close & (levels["rssi_dbm"] >= _CLOSE_BY_DBM)].groupby(["ap", "floor"])[["x", "y"]]
     extents_m = close_by.max() - close_by.min()
     for (key, _), apart_m in zip(extents_m.index, np.hypot(extents_m["x"], extents_m["y"]), strict=True):
         if apart_m > _TOO_FAR_APART_M:

@@ -30,7 +30,7 @@ class Selection:
         return [role for role in Role if (rows["role"] != role).any() and (placed or role != Role.TRAIN)]
 
     def now_among(self, recordings: pd.DataFrame) -> "Selection":
-        """In a later `Survey.recordings`: what is now at its point or, failing that, all the parts of its recordings."""
+        """In a later `Survey.recordings`: what is now at its point, or else all the parts of its recordings."""
         if self.point:
             spot = self.recordings[["floor", "x", "y", "role"]].iloc[0]
             if (here := (recordings[spot.index] == spot).all(axis=1)).any():

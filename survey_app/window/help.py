@@ -18,6 +18,8 @@ PURPOSE = "Capture Wi-Fi scans on a floor plan, train a model, and see where it 
 _ON_THE_MAP = {
     "Choose a cell": "Arrow keys",
     "Capture there": "Space, Enter",
+    "Capture a spot off the grid": "Shift-click",
+    "Take back a waypoint": "Backspace",
     "Stop a tool or a capture": "Esc",
     "Pan": "Drag",
     "Zoom": "Wheel",

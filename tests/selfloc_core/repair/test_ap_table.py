@@ -40,6 +40,7 @@ def test_bssids_are_one_radio_if_their_addresses_and_frequency_or_level_agree(su
 def test_each_likely_hotspot_has_its_reason_until_it_is_pinned(survey):
     fixed = {"00:11:22:33:44:55": (-35, -75), "02:11:22:33:44:55": (-35, -75)}
     hear(survey, fixed | {"carried": (-35, -38), "named": (-70, -80), "da:a1:19:00:00:01": (-70, -80)})
+    hear(survey, {"glitching": (0, -80, -80, -80, 0)}, x_m=(1, 10, 20, 30, 40))
     note_beacons(survey, [Beacon("named", "Ada's iPhone")])
     reasons = {key: row.hotspot for key, row in rows(survey).items() if row.hotspot}
     assert set(reasons) == {"carried", "named", "da:a1:19:00:00:01"}
