@@ -13,6 +13,10 @@ from selfloc_core.survey.models import StoredModel, model_file, model_in_use, st
 from selfloc_core.survey.survey import Survey
 
 UNLIKE_NOTE = "These models were not all measured at the same points, so their figures do not compare directly."
+_CROSS_VALIDATION = (
+    "Each of these training points was hidden, with all scans of all phones there, from a model fitted on most of "
+    "the others, which then located it. They also tuned the final model, so test points are the better proof."
+)
 _SHOWN_SHARE = 0.98
 
 
@@ -30,12 +34,17 @@ class Assessment:
         return f"{points:,} {basis.replace('points', 'point') if points == 1 else basis}"
 
     @property
+    def basis_note(self) -> str:
+        """Exactly what was held out, if the figures do not rest on test points."""
+        return "" if self.evaluation.basis == Basis.TEST else _CROSS_VALIDATION
+
+    @property
     def age_note(self) -> str:
         return f"Older than the data: {self.changes}." if self.changes else ""
 
     def facts(self) -> dict[str, str]:
         """What models are compared by, as text."""
-        evaluation, overall, provenance = self.evaluation, self.evaluation.overall, self.model.provenance
+        evaluation, overall, channels = self.evaluation, self.evaluation.overall, self.model.site.channels
         errors_m = {
             "Mean": overall.mean_m,
             "Median": overall.median_m,
@@ -45,8 +54,8 @@ class Assessment:
             "RMSE": overall.rmse_m,
         }
         return {
-            "Method": provenance.method,
-            "Signals": provenance.signals.upper().replace("BOTH", "RTT, RSSI"),
+            "Method": self.model.provenance.method,
+            "Signals": ", ".join(name for name, used in (("RTT", channels.rtt), ("RSSI", channels.rssi)) if used),
             "Trained": self.stored.trained,
             "Data": "older" if self.changes else "current",
             "Points": f"{evaluation.points:,} {'test' if evaluation.basis == Basis.TEST else 'held out'}",

@@ -11,6 +11,7 @@ from selfloc_core.arrays import Floats
 from selfloc_core.planning.points import typical_spacing_m
 
 LEAST_REACH_M, MOST_REACH_M = 1.5, 5.0
+_LEAST_REACH_SHARE = 0.015  # of the floor's length, or on a campus the markers would hide the colours
 _LEAST_BLUR_M = 0.45
 _NEIGHBOURS = 12
 _SAMPLES_PER_SPACING = 6
@@ -31,14 +32,15 @@ class Heatmap:
         from scipy.ndimage import zoom
 
         spacing_m = typical_spacing_m(xy_m)
-        reach_m = min(max(1.5 * spacing_m, LEAST_REACH_M), MOST_REACH_M)
+        visible_m = _LEAST_REACH_SHARE * float(np.ptp(xy_m, axis=0).max())
+        reach_m = min(max(1.5 * spacing_m, LEAST_REACH_M, visible_m), MOST_REACH_M)
         low_m, high_m = xy_m.min(axis=0) - reach_m, xy_m.max(axis=0) + reach_m
         side_m = float((high_m - low_m).max())
         samples = int(np.clip(_SAMPLES_PER_SPACING * side_m / spacing_m, _FEWEST_SAMPLES, _MOST_SAMPLES))
         times, top_left_m = _LONGEST_SIDE_PX // samples, (float(low_m[0]), float(high_m[1]))
         columns, rows = np.ceil((high_m - low_m) / side_m * samples).astype(int)
 
-        blur_m = max(min(spacing_m, reach_m) / 2.5, _LEAST_BLUR_M)
+        blur_m = max(min(spacing_m, reach_m) / 2.5, reach_m / 4, _LEAST_BLUR_M)
         coarse = _blend(xy_m, values, _centres_m(Frame(side_m / samples, top_left_m), rows, columns), blur_m)
         away_m, blend, known = (zoom(part, times, order=1, mode="nearest", grid_mode=True) for part in coarse)
 

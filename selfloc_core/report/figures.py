@@ -24,7 +24,7 @@ _WIDTH_IN, _DPI = 8.0, 200
 _FLATTEST, _TALLEST = 0.22, 0.95  # of a map, as height over width
 _MARGINS_IN = 1.15  # above and below it, for the words
 _PLAN_PX = 2000
-_MOST_AP_NAMES = 24
+_MOST_AP_NAMES, _MOST_BOLD_ARROWS = 24, 100
 _INK, _MUTED, _BLUE, _AP = "#1c2530", "#5d6877", "#0b6bcb", "#6a2fc0"
 _MARKERS = {State.CAPTURED: ("Training point", "o", _BLUE), State.TEST: ("Test point", "D", _INK)}
 
@@ -89,7 +89,8 @@ def _draw_layer(figure: Figure, axes: Axes, layer: Layer, opacity: float) -> Non
     if layer.nothing:
         axes.scatter([], [], 40, NOTHING_COLOUR, marker="s", label=layer.nothing.capitalize())
     if len(layer.arrows_m):
-        axes.plot(*layer.arrow_lines_m.T, color=_INK, linewidth=0.8, zorder=3, solid_capstyle="round")
+        width = 0.8 if len(layer.arrows_m) <= _MOST_BOLD_ARROWS else 0.3
+        axes.plot(*layer.arrow_lines_m.T, color=_INK, linewidth=width, zorder=3, solid_capstyle="round")
         axes.scatter([], [], 70, _INK, marker=r"$\rightarrow$", linewidths=0, label="From the truth to the mean fix")
 
 

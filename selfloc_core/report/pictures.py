@@ -18,7 +18,7 @@ _MOST_NAMES_LISTED = 8
 def write_map(survey: Survey, floor_map: FloorMap, layer: Layer | None, path: Path, opacity: float = 1.0) -> None:
     _check_name(path)
     title = ", ".join(filter(None, [survey.path.stem, floor_title(floor_map.floor.name)]))
-    picture = map_png(floor_map, layer, title + " (simulated site)" * survey.simulated, opacity=opacity)
+    picture = map_png(floor_map, layer, title + " (simulated)" * (survey.simulated and not layer), opacity=opacity)
     with replacing(path) as scratch:
         scratch.write_bytes(picture)
 

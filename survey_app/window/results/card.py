@@ -37,6 +37,7 @@ class ResultsCard(Card):
         self.outdated.setVisible(bool(assessment and assessment.changes))
         self.note.setText(_basis(assessment) if assessment else "Train to see the error, and live positions.")
         if assessment:
+            self.note.setToolTip(assessment.basis_note and f"<p>{assessment.basis_note}</p>")
             self.outdated.setToolTip(plain_tooltip(assessment.age_note))
             overall = assessment.evaluation.overall
             errors_m = {self.mean: overall.mean_m, self.median: overall.median_m, self.p90: overall.p90_m}

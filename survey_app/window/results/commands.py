@@ -31,9 +31,7 @@ class ResultsCommands(QObject):
         self.show_heatmap = toggle("Heatmap", "blur", layers.switch, "Ctrl+1")
         self.show_live = toggle("Live positions", "crosshairs-gps", tracking.switch, "Ctrl+2")
         self.show_live.setIconText("Live")
-        self.show_models = make(
-            "Compare models", "chart-bell-curve-cumulative", lambda: drawer.open(self.models), "Ctrl+3"
-        )
+        self.show_models = make("Compare models", "chart-line", lambda: drawer.open(self.models), "Ctrl+3")
         self.here = make("I am here…", "map-marker-check-outline", self._ask_where, "Ctrl+T", short_text="I am here")
         self.keep = toggle("Keep tracked scans as unlabelled data", "record-circle-outline", tracking.keeping.switch)
         self.keep.setIconText("Keep scans")

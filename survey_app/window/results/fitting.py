@@ -17,6 +17,7 @@ class Pair(QWidget):
         self._parts, self._box = (first, second), row(first, second, spacing=4)
         self._box.setStretch(0 if stretch_first else 1, 1)
         self.setLayout(self._box)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(max(part.minimumSize().width() for part in self._parts), super().minimumSizeHint().height())

@@ -28,6 +28,7 @@ class LayerLegend(QWidget):
         self.opacity.setToolTip("Opacity")
         self.opacity.setAccessibleName("Opacity of the layer")
         self.caption = ElidedLabel()
+        self.caption.setMinimumHeight(2 * self.fontMetrics().height())
         self.ticks = low, middle, high = [label(kind="note") for _ in range(3)]
         self._ramp = _Ramp()
         self._scale = frame(column(self._ramp, row(low, STRETCH, middle, STRETCH, high, spacing=0), spacing=0))
@@ -64,6 +65,7 @@ class LayerLegend(QWidget):
             self.opacity.setValue(round(100 * self._layers.opacity))
             self.opacity.blockSignals(False)
         self.caption.setText(_caption(drawn.layer) if drawn.layer else drawn.lack and f"Nothing to show: {drawn.lack}.")
+        self.caption.setVisible(bool(self.caption.text()))
         if drawn.layer:
             self._ramp.show_colours(drawn.layer.scale.colours, self._layers.opacity)
             for tick, text in zip(self.ticks, drawn.layer.scale.ticks, strict=True):

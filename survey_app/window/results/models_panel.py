@@ -108,6 +108,7 @@ class ModelsPanel(QWidget):
             return "Measuring…"
         sentences = [
             f"{chosen.stored.title} is measured at {chosen.measured_at}.",
+            chosen.basis_note,
             chosen.age_note,
             "" if comparable(list(self._assessed.values())) else UNLIKE_NOTE,
             "The figures are simulated." * self._document.simulated,

@@ -72,7 +72,7 @@ def test_it_says_what_is_simulated_cross_validated_or_older_than_the_data(survey
     add(survey, stops(BETWEEN[:1], name="later"))
     mark_simulated(survey)
     text = Page(report_html(survey, "Hall")).text
-    for words in ("This site is simulated", "cross-validated by point", "6 points were hidden", "8 scans added"):
+    for words in ("This site is simulated", "cross-validated by point", "at 6 points. Each of these", "8 scans added"):
         assert words in text
 
 

@@ -1,4 +1,5 @@
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 import numpy as np
 import pytest
@@ -7,9 +8,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from android_bridge.virtual.demo import demo_phones
+from android_bridge.virtual.replay import replay_phones
 from selfloc_core.maps.kinds import LayerKind
 from selfloc_core.planning.points import State
 from selfloc_core.report import figures
+from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.survey import Survey
 from survey_app.window.results.display import Display
 from tests.kept_models import CORNERS, add, keep_model
@@ -185,3 +188,15 @@ def test_live_phones_are_followed_tested_kept_shown_full_screen_and_missed(surve
     assert display.note.text() == overlay.live_note.text()
     QTest.keyClick(display.view.canvas, Qt.Key.Key_Escape)
     surveyor.wait(lambda: surveyor.window.findChild(Display) is None)
+
+
+def test_replayed_scans_are_never_kept_since_test_scans_are_among_them(surveyor, survey):
+    add(survey, stops(CORNERS))
+    keep_model(survey)
+    surveyor.open(survey.path, partial(replay_phones, load_scans(survey)))
+    commands = surveyor.workspace.commands.results
+    surveyor.wait(commands.show_live.isEnabled)
+    surveyor.press(commands.show_live)
+    surveyor.press(commands.keep)
+    surveyor.wait_for_notice("Replayed scans are not kept")
+    assert not commands.keep.isChecked()
