@@ -18,7 +18,7 @@ class Card(QFrame):
         self._number.setFixedSize(22, 22)
         self._number.setAlignment(Qt.AlignmentFlag.AlignCenter)
         layout = column(row(self._number, label(step.name.capitalize(), "heading"), STRETCH, *beside_title), *body)
-        layout.setContentsMargins(10, 8, 10, 8)
+        layout.setContentsMargins(8, 8, 8, 8)
         self.setLayout(layout)
 
     def mark_current(self, current: bool) -> None:

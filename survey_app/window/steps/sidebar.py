@@ -25,7 +25,9 @@ class Sidebar(QScrollArea):
         self._cards = (self.plan, self.capture, self.train, self.results, self.export)
 
         self.setProperty("kind", "sidebar")
-        self.setWidget(frame(column(*self._cards, STRETCH, spacing=8), "sidebar", (10, 10)))
+        cards = frame(column(*self._cards, STRETCH, spacing=8), "sidebar", (8, 8))
+        cards.setMinimumWidth(SIDEBAR_PX // 2)  # a wide font then squeezes them, where it would cut their edge off
+        self.setWidget(cards)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFixedWidth(SIDEBAR_PX)
 

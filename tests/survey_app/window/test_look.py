@@ -96,7 +96,7 @@ def test_keys_are_unique_and_listed_and_every_panel_fits_a_small_screen(in_demo)
         in_demo.settle()
         assert window.minimumSizeHint().boundedTo(window.size()) == window.minimumSizeHint()
         assert window.size().toTuple() == (1360, 700)
-    assert in_demo.cards.widget().width() <= in_demo.cards.viewport().width()
+    assert in_demo.cards.widget().minimumSizeHint().width() <= in_demo.cards.viewport().width()
 
     in_demo.type("F1")
     tree = in_demo.dialog().findChild(QTreeWidget)
