@@ -47,6 +47,9 @@ def _summary(scans: Scans, recording_ids: Ints) -> pd.DataFrame:
             "rssi_dbm": readings["rssi_dbm"],
         }
     )
-    groups = table[table["heard"]].groupby(["recording", "ap", "kind"], as_index=False)
+    table = table[table["heard"]]
+    # One scan may hold both a range and a Wi-Fi scan's RSSI of an AP.
+    scan_and_ap = pd.Index(scans.scan_of_reading * len(scans.aps) + readings["ap"])[table.index]
+    groups = table.assign(heard=~scan_and_ap.duplicated()).groupby(["recording", "ap", "kind"], as_index=False)
     summary = groups.agg({"heard": "sum", "ranged": "sum", "rssi_dbm": "mean"})
     return summary.assign(ap=np.array(scans.aps, object)[summary["ap"]])

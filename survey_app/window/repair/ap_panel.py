@@ -154,6 +154,6 @@ def _details(radio: Sequence[ApRow]) -> str:
 
 def _whereabouts(ap: ApRow) -> str:
     if not (at := ap.position):
-        return "Its position is fitted once a few points are captured." if ap.rtt else "Only ranges give a position."
+        return "The guide, or a radio-map model, will fit its position." if ap.rtt else "Only ranges give a position."
     floor, height = at.floor and f" on floor {at.floor}", f", {at.height_m:g} m high" if at.height_m else ""
     return f"{'Pinned' if ap.pinned else 'Fitted'} at x {at.xy_m[0]:,.2f} m, y {at.xy_m[1]:,.2f} m{floor}{height}."

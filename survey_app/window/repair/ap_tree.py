@@ -11,7 +11,7 @@ from survey_app.window.look.theme import COLOURS, icon
 from survey_app.window.look.widgets import plain_tooltip
 
 _COLUMNS = ("Name", "Band", "RTT", "Heard", "Position")
-_HEARD, _POSITION = _COLUMNS.index("Heard"), _COLUMNS.index("Position")
+_HEARD = _COLUMNS.index("Heard")
 
 
 class ApItem(QTreeWidgetItem):
@@ -22,6 +22,7 @@ class ApItem(QTreeWidgetItem):
         name = first.name if len(aps) == 1 else f"{first.name} ×{len(aps)}"
         rtt = max((ap.rtt for ap in aps), key=len)
         position = "{:.1f}, {:.1f}".format(*first.position.xy_m) if first.position else ""
+        position = f"▲{position}" if first.pinned else position
         super().__init__([name, max(ap.band for ap in aps), rtt, "", position])
         self.aps, self.first, self.keys = aps, first, tuple(ap.key for ap in aps)
         self.setData(_HEARD, Qt.ItemDataRole.DisplayRole, max(ap.heard for ap in aps))  # a number, to sort as one
@@ -35,7 +36,7 @@ class ApTree(QTreeWidget):
     switched = Signal(object, bool)  # keys
 
     def __init__(self) -> None:
-        super().__init__(columnCount=len(_COLUMNS), uniformRowHeights=True, indentation=14)
+        super().__init__(columnCount=len(_COLUMNS), uniformRowHeights=True, indentation=12)
         self.setHeaderLabels(_COLUMNS)
         self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # addresses differ at their end
@@ -44,7 +45,7 @@ class ApTree(QTreeWidget):
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.setSortingEnabled(True)
         self.sortByColumn(0, Qt.SortOrder.AscendingOrder)
-        self._warning, self._pin = icon("alert", COLOURS.busy), icon("pin")
+        self._warning = icon("alert", COLOURS.busy)
         self.itemChanged.connect(self._switch)
 
     @property
@@ -75,7 +76,7 @@ class ApTree(QTreeWidget):
         for column in range(1, len(_COLUMNS)):  # an address needs all the room that they leave
             self.setColumnHidden(column, not any(item.text(column) for item in self.rows()))
             title_px = self.fontMetrics().horizontalAdvance(_COLUMNS[column])
-            self.setColumnWidth(column, max(self.sizeHintForColumn(column), title_px + 10) + 4)
+            self.setColumnWidth(column, max(self.sizeHintForColumn(column), title_px + 12))
         self.doItemsLayout()
         self.verticalScrollBar().setValue(scrolled)
 
@@ -84,8 +85,6 @@ class ApTree(QTreeWidget):
         if reason := max(ap.hotspot for ap in aps):
             item.setIcon(0, self._warning)
             item.setToolTip(0, plain_tooltip(f"Likely a hotspot. {reason}"))
-        if item.first.pinned:
-            item.setIcon(_POSITION, self._pin)
         if len(aps) > 1:
             item.addChildren([self._item([ap]) for ap in aps])
         return item

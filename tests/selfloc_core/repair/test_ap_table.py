@@ -7,6 +7,8 @@ import pytest
 from selfloc_core.repair.ap_positions import fitted_positions
 from selfloc_core.repair.ap_table import ap_table
 from selfloc_core.repair.hearings import Hearings
+from selfloc_core.scans.batch import Scans
+from selfloc_core.scans.readings import Kind, Reading, Scan
 from selfloc_core.survey import edits
 from selfloc_core.survey.access_points import Beacon, note_beacons
 from selfloc_core.survey.storing import add_scans
@@ -57,6 +59,12 @@ def test_times_heard_follow_additions_and_deletions(survey):
         counts.append(hearings.read(survey)["heard"].sum())
     edits.discard([1]).apply(survey)
     assert [*counts, hearings.read(survey)["heard"].sum()] == [1, 3, 2]
+
+
+def test_a_scan_with_a_range_and_a_wifi_scan_of_an_ap_heard_it_once(survey):
+    readings = Reading("a", Kind.WIFI_SCAN, rssi_dbm=-50), Reading("a", Kind.RANGE_AZ, range_m=3)
+    add_scans(survey, Scans.of([Scan(0, readings, wifi_scan=True)]))
+    assert [(row.heard, row.rtt) for row in ap_table(survey, {})] == [(1, "az")]
 
 
 def test_a_radio_map_finds_the_aps_in_the_surveys_own_metres():
