@@ -16,6 +16,7 @@ from android_bridge.events import (
     LiveScan,
     PhonesChanged,
     PhoneStatus,
+    ProblemOver,
     Triggered,
     Vitals,
 )
@@ -50,6 +51,7 @@ class Dispatcher:
         self._lead_points: dict[str, tuple[str, ...]] = {}  # of one phone at most
         self._next_heartbeat_s = 0.0
         self._reported: set[str] = set()
+        self._storage_problem = ""
 
     def start_capture(
         self, target: Targets, schedule: Schedule, only: Collection[str] | None = None, first: Waypoint | None = None
@@ -176,8 +178,13 @@ class Dispatcher:
         try:
             stored, foreign, new = store(self._survey, arrivals)
         except InputError as error:
-            self._report(f"{error} The phones keep their scans until they can be stored.")
+            self._storage_problem = f"{error} The phones keep their scans until they can be stored."
+            self._report(self._storage_problem)
             return
+        if self._storage_problem:
+            self._reported.discard(self._storage_problem)
+            self.events.append(ProblemOver(self._storage_problem))
+            self._storage_problem = ""
         for phone, message in foreign:
             self._router.send(phone.route, protocol.Foreign(message.recording))
             self._report("A phone holds scans of another survey: open that survey to receive them.")

@@ -71,4 +71,9 @@ class HubProblem:
     message: str
 
 
-Event = PhonesChanged | CaptureProgress | CaptureEnded | LateScans | Triggered | LiveScan | HubProblem
+@dataclass(frozen=True)
+class ProblemOver:
+    message: str  # of the `HubProblem`
+
+
+Event = PhonesChanged | CaptureProgress | CaptureEnded | LateScans | Triggered | LiveScan | HubProblem | ProblemOver

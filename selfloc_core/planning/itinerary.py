@@ -1,6 +1,7 @@
 """The next few points to capture on a floor, in the order to walk them."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import shapely
@@ -9,7 +10,7 @@ from selfloc_core.arrays import Floats
 from selfloc_core.model.model import Model
 from selfloc_core.planning.floor_map import FloorMap
 from selfloc_core.planning.points import Point, State
-from selfloc_core.planning.route import walking_order
+from selfloc_core.planning.route import walking_order, way_m
 from selfloc_core.planning.suggestions import suggest_points
 from selfloc_core.scans.batch import Role
 from selfloc_core.scans.places import WALK_BLOCK_M
@@ -39,6 +40,11 @@ def plan_route(
         return list(kept)
     order = walking_order(np.array([point.xy_m for point in rest]), kept[0].xy_m if kept else here_m, area)
     return [*kept[:1], *(rest[index] for index in order)]
+
+
+def legs_m(route: Sequence[Point], area: shapely.Geometry | None) -> dict[Point, Floats]:
+    """The way on from each stop but the last."""
+    return {stop: way_m(stop.xy_m, onward.xy_m, area) for stop, onward in pairwise(route)}
 
 
 def _footsteps_m(path_m: Floats) -> Floats:

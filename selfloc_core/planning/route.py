@@ -1,5 +1,7 @@
 """Puts points in an order that is short to walk."""
 
+from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -31,20 +33,53 @@ def walking_order(xy_m: Floats, start_m: tuple[float, float] | None, area: shape
 def walking_distances_m(xy_m: Floats, area: shapely.Geometry | None) -> Floats:
     """(n, n), round the walls of the area."""
     straight_m = cdist(xy_m, xy_m)
-    if area is None:
+    if (lattice := _lattice(area)) is None:
         return straight_m
+    at = lattice.nodes_at(xy_m)
+    walked_m = dijkstra(lattice.graph, indices=at)[:, at]
+    return np.where(np.isinf(walked_m), _NO_WAY_DETOUR * straight_m, walked_m)
+
+
+def way_m(start_m: tuple[float, float], end_m: tuple[float, float], area: shapely.Geometry | None) -> Floats:
+    """(n, 2): the corners of a short way round the walls, or a straight line if there is none."""
+    if (lattice := _lattice(area)) is None:
+        return np.array([start_m, end_m])
+    start, end = lattice.nodes_at(np.array([start_m, end_m]))
+    _, (towards_start,) = dijkstra(lattice.graph, indices=[start], return_predecessors=True)
+    nodes = [end]
+    while towards_start[nodes[-1]] >= 0:
+        nodes.append(towards_start[nodes[-1]])
+    ahead_m, corners_m = np.vstack([lattice.xy_m[nodes[::-1]], end_m]), [np.array(start_m)]
+    while len(ahead_m):
+        sights = shapely.linestrings(np.stack(np.broadcast_arrays(corners_m[-1], ahead_m), axis=1))
+        farthest = np.flatnonzero(shapely.covers(area, sights)).max(initial=0)
+        corners_m.append(ahead_m[farthest])
+        ahead_m = ahead_m[farthest + 1 :]
+    return np.array(corners_m)
+
+
+@dataclass(frozen=True, eq=False)
+class _Lattice:
+    xy_m: Floats  # (n, 2)
+    graph: csr_array  # the lengths of the steps between neighbours
+
+    def nodes_at(self, xy_m: Floats) -> Ints:
+        return np.asarray(cdist(xy_m, self.xy_m).argmin(axis=1))
+
+
+@lru_cache(maxsize=2)
+def _lattice(area: shapely.Geometry | None) -> _Lattice | None:
+    if area is None:
+        return None
     grid = Grid(max(_FINEST_PITCH_M, float(shapely.area(area) / _MOST_CELLS) ** 0.5))
     cells_m = grid.cells(area).xy_m
     if not len(cells_m):
-        return straight_m
+        return None
     ground = Ground(cells_m, np.zeros(len(cells_m), np.intp), np.zeros(len(cells_m)), grid.pitch_m)
     ahead = ground.neighbours([area])
     heading, cell = np.nonzero(ahead >= 0)
     steps_m = np.hypot(*HEADINGS.T)[heading] * grid.pitch_m
-    graph = csr_array((steps_m, (cell, ahead[heading, cell])), shape=(len(ground), len(ground)))
-    at = ground.nearest_to(np.column_stack([xy_m, np.ones(len(xy_m))]))
-    walked_m = dijkstra(graph, indices=at)[:, at]
-    return np.where(np.isinf(walked_m), _NO_WAY_DETOUR * straight_m, walked_m)
+    return _Lattice(cells_m, csr_array((steps_m, (cell, ahead[heading, cell])), shape=(len(ground), len(ground))))
 
 
 def _untangled(order: list[int], distances_m: Floats) -> list[int]:

@@ -1,6 +1,7 @@
 """The walks of one floor, as the map draws them."""
 
 import json
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import count
 
@@ -31,17 +32,21 @@ def read_walks(database: Database, recordings: pd.DataFrame) -> tuple[Walk, ...]
     """Among one floor's `Survey.recordings`."""
     walked = recordings[recordings["walk"] & (recordings["scans"] > 0)].reset_index()
     stride = 1 + int(walked.loc[walked["role"] != Role.UNLABELLED, "scans"].sum()) // _MOST_CORNERS
-    # An imported walk belongs to no capture, and stands alone.
-    walked["outing"] = walked["capture_id"].fillna(-walked["id"])
-    walked["title"] = walked["point"].where(walked["point"] != "", walked["name"])
-    parts: dict[tuple[int, str, bool], list[tuple[int, int, str]]] = {}
-    for outing, role, enabled, *part in walked[["outing", "role", "enabled", "id", "scans", "title"]].to_numpy():
-        parts.setdefault((outing, role, enabled), []).append((part[0], part[1], part[2]))
+    walked["outing"] = walked["capture_id"].fillna(-walked["id"])  # an imported walk has no capture, and stands alone
+    walked["part"] = walked.groupby(["outing", "device"]).cumcount()  # there are several if it was cut in time
+    cut = {outing for (outing,) in database.execute("SELECT capture_id FROM recordings WHERE source_id NOT NULL")}
+    together = defaultdict(list)
+    for recording in walked.to_dict("records"):
+        together[recording["outing"], recording["part"], recording["role"], recording["enabled"]].append(recording)
     walks = []
-    for (outing, role, enabled), members in parts.items():
-        ids, scans, titles = zip(*members, strict=True)
-        corners_m = [] if role == Role.UNLABELLED else _corners_m(database, outing, ids[0], stride)
-        walks.append(Walk(titles[0], Role(role), ids, sum(scans), enabled, np.reshape(corners_m, (-1, 2))))
+    for (outing, _, role, enabled), members in together.items():
+        ids, scans = tuple(member["id"] for member in members), sum(member["scans"] for member in members)
+        corners_m = []
+        if role != Role.UNLABELLED:
+            waypoints = [] if outing in cut else read_waypoints(database, outing)
+            corners_m = [waypoint.xy_m for waypoint in waypoints] or _labels_m(database, ids[0], stride)
+        name = members[0]["point"] or members[0]["name"]
+        walks.append(Walk(name, Role(role), ids, scans, enabled, np.reshape(corners_m, (-1, 2))))
     return tuple(walks)
 
 
@@ -50,16 +55,13 @@ def next_walk_name(walks: tuple[Walk, ...]) -> str:
     return next(name for number in count(len(walks) + 1) if (name := f"Walk {number}") not in taken)
 
 
-def _corners_m(database: Database, capture_id: int, recording_id: int, stride: int) -> list[tuple[float, float]]:
-    [(source_id, first, last, whole)] = database.execute(
+def _labels_m(database: Database, recording_id: int, stride: int) -> list[tuple[float, float]]:
+    [(source_id, first, last)] = database.execute(
         """SELECT coalesce(source_id, id), first_sequence,
-                  min(last_sequence, (SELECT max(sequence) FROM scans WHERE recording_id = coalesce(source_id, id))),
-                  NOT EXISTS (SELECT * FROM recordings WHERE capture_id = r.capture_id AND source_id NOT NULL)
-           FROM recordings r WHERE id = ?""",
+                  min(last_sequence, (SELECT max(sequence) FROM scans WHERE recording_id = coalesce(source_id, id)))
+           FROM recordings WHERE id = ?""",
         recording_id,
     )
-    if whole and (waypoints := read_waypoints(database, capture_id)):
-        return [waypoint.xy_m for waypoint in waypoints]
     return database.execute(
         """SELECT x, y FROM walk_labels
            WHERE recording_id = ? AND sequence IN (SELECT value FROM json_each(?)) ORDER BY sequence""",

@@ -48,7 +48,7 @@ class CaptureCommands(QObject):
                 [self.walk, self.waypoints],
                 [self.testing, self.options, self.guide],
             ],
-            "P&hones": [[self.stagger, self.network], [self.pair, self.connect_phone]],
+            "Ph&ones": [[self.stagger, self.network], [self.pair, self.connect_phone]],
         }
         for signal in (session.capturing.changed, fleet.changed, choices.changed):
             signal.connect(self._refresh)

@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from android_bridge import protocol
-from android_bridge.events import CaptureEnded, CaptureProgress, HubProblem
+from android_bridge.events import CaptureEnded, CaptureProgress, HubProblem, ProblemOver
 from selfloc_core.scans.readings import FAILURE, Kind, Reading, Scan
 from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.survey import Survey
@@ -99,9 +99,10 @@ def test_a_full_disk_acknowledges_nothing_until_there_is_room(open_hub, events, 
     recording = begin(hub, phone)
     large = Scan(1.8e9, scan().readings * 500)
     phone.send(protocol.Recorded(large, recording, 0))
-    assert "disk is full" in events.wait_for(HubProblem).message
+    assert "free some disk space" in events.wait_for(HubProblem).message
     phone.deliver(recording, 1)
     assert phone.acks == [protocol.Ack(recording, 1)]
+    assert events.wait_for(ProblemOver).message == events.wait_for(HubProblem).message
     phone.deliver(recording, 0, large)
     assert list(load_scans(survey)) == [large, scan()]
 

@@ -18,7 +18,9 @@ class CaptureOverlay(QObject):
         super().__init__(view)
         self._session, self._view = session, view
         self.route = Strokes(view, f"{COLOURS.accent_dark}a0", 1.5, Qt.PenStyle.DashLine)
-        self.stops = Tags(view, (-0.7, 1.2), COLOURS.accent_dark)
+        self._badges = pg.ScatterPlotItem(size=19, pen=pg.mkPen(COLOURS.accent_dark, width=2), brush=COLOURS.paper)
+        view.add(self._badges)
+        self.stops = Tags(view, (0.5, 0.5), COLOURS.accent_dark, None)
         self.doubt_lines = Strokes(view, COLOURS.danger, 1.5, Qt.PenStyle.DotLine)
         self.doubt_rings = pg.ScatterPlotItem(size=24, pen=pg.mkPen(COLOURS.danger, width=2), brush=None)
         self.doubt_signs = Tags(view, (2.0, 1.2), COLOURS.paper, COLOURS.danger)
@@ -27,6 +29,7 @@ class CaptureOverlay(QObject):
         view.add(self.doubt_rings, self.cursor_mark)
 
         session.itinerary.changed.connect(self._show_route)
+        session.capturing.changed.connect(self._show_route)
         session.advisor.changed.connect(self._show_doubts)
         session.cursor.moved.connect(self._reveal_cursor)
         for signal in (session.cursor.changed, session.link.phones_changed, session.capturing.changed):
@@ -35,9 +38,13 @@ class CaptureOverlay(QObject):
         self._show_cursor()
 
     def _show_route(self) -> None:
-        stops_m = [point.xy_m for point in self._session.itinerary.route]
-        self.route.show_lines([stops_m])
-        self.stops.show_tags((str(number), xy_m) for number, xy_m in enumerate(stops_m, 1))
+        itinerary, busy_m = self._session.itinerary, [target.xy_m for target in self._session.capturing.targets]
+        route = [] if self._session.walking.running else itinerary.route
+        stops = [(str(number), p.xy_m) for number, p in enumerate(route, 1) if p.xy_m not in busy_m]
+        x, y = np.reshape([xy_m for _, xy_m in stops], (-1, 2)).T
+        self._badges.setData(x=x, y=y)
+        self.stops.show_tags(stops)
+        self.route.show_lines(itinerary.legs_m.get(point, ()) for point in route)
 
     def _show_doubts(self) -> None:
         doubts = self._session.advisor.doubts[:_MOST_DOUBTS_DRAWN]

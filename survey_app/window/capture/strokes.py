@@ -10,6 +10,7 @@ from PySide6.QtCore import Qt
 from survey_app.window.look.theme import COLOURS
 from survey_app.window.map.view import MapView
 
+_VEIL = f"{COLOURS.paper}d0"
 _GAP = [(np.nan, np.nan)]
 
 
@@ -31,7 +32,7 @@ class Strokes:
 class Tags:
     """Short texts beside positions. `anchor` is pyqtgraph's: the spot of the text's box that is on the position."""
 
-    def __init__(self, view: MapView, anchor: tuple[float, float], ink: str, fill: str = f"{COLOURS.paper}d0") -> None:
+    def __init__(self, view: MapView, anchor: tuple[float, float], ink: str, fill: str | None = _VEIL) -> None:
         self._view, self._style = view, {"anchor": anchor, "color": ink, "fill": fill}
         self._items: list[pg.TextItem] = []
 

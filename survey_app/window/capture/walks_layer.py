@@ -17,10 +17,10 @@ class WalksLayer(QObject):
     def __init__(self, session: Session, view: MapView) -> None:
         super().__init__(view)
         self._session = session
-        self.guessed = Strokes(view, COLOURS.muted, 1.5, Qt.PenStyle.DotLine)
+        self.guessed = Strokes(view, f"{COLOURS.muted}b0", 1.2, Qt.PenStyle.DotLine)
         self.off = Strokes(view, COLOURS.faint, 1.5)
-        self.training = Strokes(view, f"{COLOURS.accent}b0", 3)
-        self.test = Strokes(view, f"{COLOURS.test}b0", 3, Qt.PenStyle.DashDotLine)
+        self.training = Strokes(view, COLOURS.accent, 3)
+        self.test = Strokes(view, COLOURS.test, 2.5, Qt.PenStyle.DashDotLine)
         self.under_way = Strokes(view, COLOURS.busy, 3)
         self.names = Tags(view, (0.5, -0.3), COLOURS.muted)
         self._waypoints = pg.ScatterPlotItem(size=9, pen=pg.mkPen(COLOURS.ink), brush=COLOURS.busy)

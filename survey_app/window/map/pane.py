@@ -81,8 +81,7 @@ class MapPane(QWidget):
         self.view.set_extent(QRectF(left, bottom, right - left, top - bottom))
 
     def _show_capture(self) -> None:
-        capturing, floor = self._session.capturing, self._session.document.map.floor.name
-        targets = capturing.running.targets if capturing.running else capturing.placed.values()
+        targets, floor = self._session.capturing.targets, self._session.document.map.floor.name
         self.points.show_capture([target.xy_m for target in targets if target.xy_m and target.floor == floor])
         self._describe(None)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from android_bridge.events import CaptureProgress
 from selfloc_core.survey.recording import Target
+from survey_app.window.look.widgets import counted
 
 
 @dataclass
@@ -60,4 +61,6 @@ class Attempt:
         """Empty until the phone has had a scan stored."""
         if not (progress := self.progress.get(phone_id)):
             return ""
-        return f"{progress.stored:,}" if self.walk or self.dwell_s else f"{progress.stored} / {progress.wanted}"
+        return (
+            counted(progress.stored, "scan") if self.walk or self.dwell_s else f"{progress.stored} / {progress.wanted}"
+        )

@@ -57,6 +57,11 @@ class Capturing(QObject):
         return self.running.targets[0] if self.running else None
 
     @property
+    def targets(self) -> list[Target]:
+        """Where phones are scanning, or waiting for the rest to be placed."""
+        return self.running.targets if self.running else list(self.placed.values())
+
+    @property
     def awaited(self) -> PhoneStatus | None:
         """The phone that the next click places, if each stands on its own cell."""
         waiting = (phone for phone in self._link.connected if phone.id not in self.placed)

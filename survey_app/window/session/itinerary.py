@@ -4,6 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
+from selfloc_core.arrays import Floats
 from selfloc_core.planning.floor_map import FloorMap
 from selfloc_core.planning.points import Point
 from selfloc_core.scans.batch import Role
@@ -26,6 +27,7 @@ class Itinerary(QObject):
     ) -> None:
         super().__init__()
         self.route: list[Point] = []
+        self.legs_m: dict[Point, Floats] = {}  # the way on from a stop
         self.pending = False  # there is no route to follow yet, and one is being planned
         self.worker = Worker("route", notices)
         self._document, self._choices, self._link = document, choices, link
@@ -64,17 +66,19 @@ class Itinerary(QObject):
         kept, model, last = self.route, self._advisor.model, self._last_target
         here_m = last.xy_m if last and last.floor == floor_map.floor.name else None
 
-        def plan() -> list[Point]:
-            from selfloc_core.planning.itinerary import plan_route  # which is slow to import
+        def plan() -> tuple[list[Point], dict[Point, Floats]]:
+            from selfloc_core.planning.itinerary import legs_m, plan_route  # which are slow to import
 
-            return plan_route(floor_map, role, kept, here_m, model)
+            route = plan_route(floor_map, role, kept, here_m, model)
+            return route, legs_m(route, floor_map.floor.area)
 
         self.worker.drop_waiting()
         self.worker.run(plan, partial(self._take, self._planned))
 
-    def _take(self, planned: object, route: list[Point]) -> None:
+    def _take(self, planned: object, plan: tuple[list[Point], dict[Point, Floats]]) -> None:
         if planned is self._planned:
-            self._show(route, pending=False)
+            (self.route, self.legs_m), self.pending = plan, False
+            self.changed.emit()
 
     def _show(self, route: list[Point], *, pending: bool) -> None:
         if (route, pending) != (self.route, self.pending):

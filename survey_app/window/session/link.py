@@ -70,3 +70,5 @@ class Link(QObject):
             case events.HubProblem(message):
                 self._notices.problem.emit(message)
                 self.complained.emit()
+            case events.ProblemOver(message):
+                self._notices.withdrawn.emit(message)

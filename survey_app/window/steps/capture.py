@@ -12,6 +12,7 @@ from survey_app.window.steps.card import Card
 from survey_app.window.steps.phone_list import PhoneList
 
 _ROLES = {"Training points": Role.TRAIN, "Test points": Role.TEST}
+_DWELL_PX = 100
 _NO_PHONES = (
     "No phones. Plug in an Android phone with USB debugging switched on, import scan tables, "
     "or run “selfloc demo” to capture with virtual ones."
@@ -25,6 +26,7 @@ class CaptureCard(Card):
         about_roles = "The model learns from training points, and is measured at test points (T)"
         self.role = bound_choice(choices, "role", _ROLES, about_roles)
         self.scans = QSpinBox(minimum=1, maximum=MOST_DWELL, value=choices.routine.dwell)
+        self.scans.setMinimumWidth(_DWELL_PX)  # or it would widen the sidebar
         self.scans.setToolTip("How long each phone scans at a point")
         self.cancel = action_button(capture.cancel)
         self.phones = PhoneList(session)

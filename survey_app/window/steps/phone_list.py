@@ -11,7 +11,7 @@ from survey_app.window.session.attempt import Attempt
 from survey_app.window.session.session import Session
 from survey_app.window.steps.phone_menu import PhoneMenu
 
-_NAME_PX = 104
+_NAME_PX = 96
 _STATUSES = {Level.OK: "ready", Level.WARNING: "ready", Level.PENDING: "wait", Level.FAILED: "fix"}
 
 

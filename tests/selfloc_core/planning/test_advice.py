@@ -3,7 +3,7 @@ import pytest
 import shapely
 
 from selfloc_core.planning.advice import doubtful_labels, expected_errors_m
-from selfloc_core.planning.route import walking_distances_m, walking_order
+from selfloc_core.planning.route import walking_distances_m, walking_order, way_m
 from selfloc_core.planning.suggestions import suggest_points
 from tests.sites import GRID, HALL, stops, trained
 
@@ -38,6 +38,8 @@ def test_the_route_goes_round_walls():
     area = HALL.difference(shapely.box(5.5, 0, 6.5, 7))
     points = np.array([(7.0, 1), (5, 1), (5, 7.5), (7, 7.5)])
     assert walking_distances_m(points, area)[0, 1] == pytest.approx(14, abs=1)
+    way = shapely.LineString(way_m((7, 1), (5, 1), area))
+    assert (area.covers(way), way.length) == (True, pytest.approx(13.3, abs=0.7))
     assert walking_order(points, (5, 0.5), area).tolist() == [1, 2, 3, 0]
     assert walking_order(points, (5, 0.5), None).tolist() == [1, 0, 3, 2]
 

@@ -53,7 +53,7 @@ def test_a_mislabelled_point_is_shown_and_put_right(surveyor, survey, tmp_path):
     import_scans(survey, [read_incoming(tmp_path / name) for name in ("stops.csv", "walk.csv")])
     floor_edits.set_area("", HALL).apply(survey)
     floor_edits.set_grid("", Grid(2, (1, 1))).apply(survey)
-    surveyor.open(survey.path)
+    surveyor.open(survey.path, quick_phones)
     await_guidance(surveyor)
     assert "E2 may be mislabelled" in surveyor.workspace.header.advice.text()
     assert surveyor.map.capture.doubt_rings.points()[0].pos().toTuple() == (9, 5)
@@ -78,3 +78,9 @@ def test_a_mislabelled_point_is_shown_and_put_right(surveyor, survey, tmp_path):
     await_guidance(surveyor)
     surveyor.click(panel.trust)
     assert (surveyor.points["E2"].state, surveyor.session.advisor.doubts) == (State.CAPTURED, [])
+
+    surveyor.session.choices.set_goal(trusted=frozenset())
+    surveyor.cards.capture.scans.setValue(2)
+    surveyor.click(panel.again)
+    surveyor.await_capture()
+    assert (surveyor.points["E2"].scans, surveyor.session.advisor.doubts) == (3 * 2, [])

@@ -54,7 +54,7 @@ def test_a_walk_by_waypoints_is_labelled_drawn_and_undone(in_demo, demo):
 def test_one_key_starts_and_finishes_an_unlabelled_walk_whatever_is_clicked(in_demo, demo):
     in_demo.type("T", "W")
     in_demo.click_map(in_demo.points["B1"].xy_m)
-    in_demo.wait(lambda: all(row.status.text().isdigit() for row in in_demo.cards.capture.phones.rows))
+    in_demo.wait(lambda: all(row.status.text().endswith("scans") for row in in_demo.cards.capture.phones.rows))
     in_demo.type("W")
     in_demo.await_capture()
     walk = walks(in_demo)["Walk 2"]

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+import shapely
+
+from floorplans.grid import Grid
+from selfloc_core.planning.floor_map import read_floor_map
+from selfloc_core.planning.itinerary import plan_route
+from selfloc_core.planning.progress import Progress
+from selfloc_core.planning.review import review
+from selfloc_core.scans.batch import Role
+from selfloc_core.survey import floor_edits
+from selfloc_core.survey.storing import add_scans
+from selfloc_core.tables.scan_table import from_table
+from tests.sites import BETWEEN, GRID, HALL, stops, walk
+
+
+def add(survey, table):
+    add_scans(survey, from_table(table).scans)
+
+
+def test_progress_is_measured_where_the_model_has_not_learned(survey):
+    floor_edits.set_area("", shapely.box(0, 0, 30, 8)).apply(survey)
+    add(survey, stops(GRID[::2], scans=2))
+    tests = stops(BETWEEN[:5], scans=2, name="test", role="test")
+    tests["x"] += 6  # so an error that was measured there cannot be mistaken
+    add(survey, tests[:8])
+    model, findings = review(survey)
+    assert findings.progress.error_m == model.held_out.errors_m.mean() < 1
+    assert findings.progress.covered == pytest.approx(14.5 / 30, abs=0.03)
+    assert not findings.progress.reaches(goal_m=5)
+
+    add(survey, tests[8:])
+    progress = review(survey)[1].progress
+    assert (progress.basis, progress.error_m) == ("5 test points", pytest.approx(6, abs=0.7))
+
+
+def test_the_bar_is_full_just_when_the_goal_is_reached():
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        progress = Progress(rng.uniform(0, 2), rng.integers(3, 20), rng.uniform(0.7, 1), tested=rng.random() < 0.5)
+        assert (progress.share_of(1.0) == 1) == progress.reaches(1.0)
+
+
+def test_a_route_keeps_its_stops_and_avoids_ground_that_was_walked(survey):
+    floor_edits.set_area("", HALL).apply(survey)
+    floor_edits.set_grid("", Grid(1, (0.5, 0.5))).apply(survey)
+    add(survey, walk([(0.5, 0.5), (0.5, 7.5), (2.5, 7.5), (2.5, 0.5), (4.5, 0.5), (4.5, 7.5)]))
+    floor_map = read_floor_map(survey)
+    route = plan_route(floor_map, Role.TRAIN, [], (0, 0), None)
+    assert sum(stop.xy_m[0] > 5 for stop in route) >= 7
+    onward = plan_route(floor_map, Role.TRAIN, route[3:], (12, 8), None)
+    assert (onward[0], len(set(onward))) == (route[3], 8)
+    assert set(route[3:]) < set(onward)
