@@ -10,8 +10,6 @@ from selfloc_core.live.crowd import Crowd, doubt_about
 from selfloc_core.live.keeping import Tracked
 from selfloc_core.model.model import Model
 
-LATEST_S = 1.0  # a slow model skips scans that have waited longer, rather than fall ever further behind
-
 
 @dataclass(frozen=True)
 class Position:
@@ -49,7 +47,7 @@ class Follower:
             return
         match event:
             case Tracked():
-                if time.time() - event.time_s < LATEST_S:
+                if not event.overdue:
                     yield self._locate(event)
                 yield event
             case PhonesChanged(phones):

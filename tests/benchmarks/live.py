@@ -15,7 +15,6 @@ import numpy as np
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from android_bridge.events import LiveScan
 from android_bridge.virtual.demo import SimulatedRadio
 from android_bridge.virtual.phone import VirtualPhone, running
 from selfloc_core.simulation.demo import create_demo_survey
@@ -56,13 +55,12 @@ class Stopwatch(QObject):
         super().__init__()
         self.session, self.live = workspace.session, workspace.map.results.live
         self.heard, self.paints = [], []
-        self.session.link._arrived.connect(self.hear, Qt.ConnectionType.DirectConnection)
+        self.session.link.live_scan.connect(self.hear, Qt.ConnectionType.DirectConnection)
         self.canvas = workspace.map.view.canvas
         self.canvas.viewport().installEventFilter(self)
 
     def hear(self, event):
-        if isinstance(event, LiveScan):
-            self.heard.append((event.device, time.time()))
+        self.heard.append((event.device, time.time()))
 
     def eventFilter(self, watched, event):
         if event.type() != QEvent.Type.Paint:

@@ -2,8 +2,10 @@
 
 import time
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from android_bridge.events import LiveScan
+from android_bridge.following import as_tracked
 from selfloc_core.live.keeping import GUARD_S, Keeper, Tracked
 from selfloc_core.survey import edits
 from selfloc_core.survey.change import Edit
@@ -28,6 +30,7 @@ class Keeping(QObject):
         self._arrivals: list[Tracked] = []
         self._timer = QTimer(self, interval=_STORE_EVERY_MS)
         self._timer.timeout.connect(self._store)
+        link.live_scan.connect(self._take, Qt.ConnectionType.QueuedConnection)
 
     @property
     def on(self) -> bool:
@@ -41,12 +44,12 @@ class Keeping(QObject):
             self._finish(self._keeper)
         self.changed.emit()
 
-    def take(self, tracked: Tracked) -> None:
-        if self.on:
-            self._arrivals.append(tracked)
-
     def close(self) -> None:
         self.switch(False)
+
+    def _take(self, scan: LiveScan) -> None:
+        if self.on:
+            self._arrivals.append(as_tracked(scan))
 
     def _allowed(self) -> bool:
         if self._link.expects_phones and not self._document.simulated:

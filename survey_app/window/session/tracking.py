@@ -1,9 +1,9 @@
 """Live positions: each phone's scans go through the model in use."""
 
 import time
-from collections import deque
 from collections.abc import Sequence
 from functools import partial
+from queue import SimpleQueue
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
@@ -18,12 +18,13 @@ from survey_app.window.session.notices import Notices
 from survey_app.window.session.results import Results
 from survey_app.window.session.worker import Worker
 
-_MOST_WAITING_SCANS = 64  # a slow model skips scans rather than fall ever further behind
-_AGEING_MS = 500
+_AGEING_S = 0.5
 _FRAME_MS = 20
 
 
 class Tracking(QObject):
+    """Scans go straight from the hub's thread to one that locates them, and the window looks in once a frame."""
+
     switched = Signal()
     moved = Signal()  # or time has passed, and a dot may have gone stale
 
@@ -36,13 +37,11 @@ class Tracking(QObject):
         self._worker = Worker("tracking", notices)
         self._sightings: dict[str, Sighting] = {}
         self._crowd: Crowd | None = None
-        self._waiting: deque[Tracked] = deque(maxlen=_MOST_WAITING_SCANS)
-        self._ageing = QTimer(self, interval=_AGEING_MS)
-        self._ageing.timeout.connect(self.moved)
-        self._frame = QTimer(self, interval=_FRAME_MS, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        self._waiting: SimpleQueue[Tracked | None] = SimpleQueue()
+        self._frame = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._frame.timeout.connect(self._announce)
-        self._unannounced = False
-        link.live_scan.connect(self._take)
+        self._announced_s = 0.0
+        link.live_scan.connect(self._take, Qt.ConnectionType.DirectConnection)
         link.phones_changed.connect(self.moved)
         results.changed.connect(self._follow_model)
 
@@ -65,8 +64,9 @@ class Tracking(QObject):
     def switch(self, on: bool) -> None:
         self.on = on
         self._sightings = {}
-        self._waiting.clear()
-        (self._ageing.start if on else self._ageing.stop)()
+        (self._frame.start if on else self._frame.stop)()
+        if on and not self._worker.busy:
+            self._worker.run(self._locate_until_closed, otherwise=self._give_up)
         if not on:
             self.keeping.switch(False)
         self._link.worker.run(partial(self._link.hub.set_live, on))
@@ -78,8 +78,8 @@ class Tracking(QObject):
         self.moved.emit()
 
     def close(self) -> None:
-        self._ageing.stop()
         self._frame.stop()
+        self._waiting.put(None)
         self._worker.close()
         self.keeping.close()
 
@@ -93,33 +93,21 @@ class Tracking(QObject):
             self._crowd = Crowd(assessment.model)
 
     def _take(self, scan: LiveScan) -> None:
-        if self.on and self._crowd:
-            self._waiting.append(tracked := as_tracked(scan))
-            self.keeping.take(tracked)
-            self._locate_waiting()
+        if self.on:
+            self._waiting.put(as_tracked(scan))
 
-    def _locate_waiting(self) -> None:
-        if self._crowd and self._waiting and not self._worker.busy:
-            self._worker.run(partial(_observe, self._crowd, list(self._waiting)), self._show, self._give_up)
-            self._waiting.clear()
-
-    def _show(self, sightings: dict[str, Sighting]) -> None:
-        self._locate_waiting()
-        self._sightings |= sightings
-        self._unannounced = True
-        self._announce()
+    def _locate_until_closed(self) -> None:
+        while tracked := self._waiting.get():
+            if (crowd := self._crowd) and not tracked.overdue:
+                self._sightings[tracked.device] = crowd.observe(tracked.device, tracked.scan, tracked.time_s)
+                self._announced_s = 0.0
 
     def _announce(self) -> None:
-        """At once, but no more than once a frame: with many phones, painting would leave no time for locating."""
-        if self._unannounced and not self._frame.isActive():
-            self._unannounced = False
-            self._frame.start()
+        """Once a frame at most: with many phones, painting each fix would leave no time for locating."""
+        if time.monotonic() - self._announced_s > _AGEING_S:
+            self._announced_s = time.monotonic()
             self.moved.emit()
 
     def _give_up(self, error: BaseException) -> None:
         self.switch(False)
         self._notices.explain(error)
-
-
-def _observe(crowd: Crowd, scans: Sequence[Tracked]) -> dict[str, Sighting]:
-    return {tracked.device: crowd.observe(tracked.device, tracked.scan, tracked.time_s) for tracked in scans}

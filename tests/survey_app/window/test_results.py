@@ -1,3 +1,4 @@
+import time
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
@@ -158,9 +159,9 @@ def test_live_phones_are_followed_tested_kept_shown_full_screen_and_missed(surve
     before = len(recordings())
     assert not commands.keep.isChecked()
     surveyor.press(commands.keep)
-    start = dots["Virtual A"].pos()
-    surveyor.wait(lambda: dots["Virtual A"].pos() != start)
-    surveyor.qtbot.waitSignal(surveyor.session.link.live_scan).wait()
+    pressed_s = time.time()
+    surveyor.wait(lambda: max(dot.sighting.time_s for dot in dots.values()) > pressed_s)
+    surveyor.settle()
     surveyor.press(commands.keep)
     surveyor.wait_for_notice("as unlabelled data")
     assert set(recordings()["role"].iloc[before:]) == {"unlabelled"}
