@@ -50,7 +50,9 @@ class MapPane(QWidget):
             states_row,
             results_row,
         )
-        self.setLayout(column(self.tools, frame(column(self.view), "ruled"), frame(keys, "key", (14, 6)), spacing=0))
+        layout = column(self.tools, frame(column(self.view), "ruled"), frame(keys, "key", (14, 6)), spacing=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
 
         self.view.clicked.connect(self._click)
         self.keys.entered.connect(self._enter)

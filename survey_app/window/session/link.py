@@ -24,7 +24,7 @@ class Link(QObject):
     late_scans = Signal()
     complained = Signal()  # the surveyor has been told of a problem
     triggered = Signal(str)  # for the point of that name
-    live_scan = Signal(events.LiveScan)
+    live_scan = Signal(events.LiveScan)  # on the hub's thread, since the window's may be painting
     _arrived = Signal(object)
 
     def __init__(self, survey_path: Path, virtual_phones: Phones | None, notices: Notices) -> None:
@@ -36,7 +36,7 @@ class Link(QObject):
         self._closed = False
         self._arrived.connect(self._pass_on, Qt.ConnectionType.QueuedConnection)
         with ExitStack() as resources:
-            self.hub = resources.enter_context(Hub(survey_path, self._arrived.emit))
+            self.hub = resources.enter_context(Hub(survey_path, self._hear))
             if virtual_phones:
                 resources.enter_context(virtual_phones(self.hub.endpoint, self.hub.token))
             resources.callback(self.worker.close)
@@ -49,6 +49,9 @@ class Link(QObject):
     def close(self) -> None:
         self._closed = True
         self._resources.close()
+
+    def _hear(self, event: events.Event) -> None:
+        (self.live_scan if isinstance(event, events.LiveScan) else self._arrived).emit(event)
 
     def _pass_on(self, event: events.Event) -> None:
         if self._closed:
@@ -65,8 +68,6 @@ class Link(QObject):
                 self.late_scans.emit()
             case events.Triggered(point):
                 self.triggered.emit(point)
-            case events.LiveScan():
-                self.live_scan.emit(event)
             case events.HubProblem(message):
                 self._notices.problem.emit(message)
                 self.complained.emit()
