@@ -83,12 +83,14 @@ class MapMethod(Method[SettingsT]):
 
     def _learn_map(self, data: Dataset, spots: Spots, ground: Ground, weights: Weights) -> Locator:
         site, settings = self.site, self.settings
-        radio_map = build_map(site, ground, spots, fit_laws(site, spots), residuals=settings.residuals)
+        learns = settings.unlabelled and len(data.unlabelled_rows)
+        first_ground = Ground.under(site, data.spot_targets(), draft=True) if learns else ground
+        radio_map = build_map(site, first_ground, spots, fit_laws(site, spots), residuals=settings.residuals)
         locator = Locator(site, radio_map, weights, settings.window)
-        if not (settings.unlabelled and len(data.unlabelled_rows)):
+        if not learns:
             return locator
         pieces = Pieces.of(data.stream, data.unlabelled_rows, site.channels.is_rtt)
-        return learn_from_unlabelled(locator, spots, pieces, residuals=settings.residuals)
+        return learn_from_unlabelled(locator, spots, pieces, ground, residuals=settings.residuals)
 
 
 class RadioMapMethod(MapMethod[MapSettings]):

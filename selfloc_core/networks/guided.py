@@ -1,6 +1,7 @@
 """The default method: a small SelfLoc network that the radio map teaches, fused with that map."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from selfloc_core.model.site import Site
 from selfloc_core.model.stream import Stream
 from selfloc_core.networks.pupil import Pupil, PupilSettings
 from selfloc_core.networks.scaling import WRONG_FLOOR_M
+from selfloc_core.radio.ground import Ground
+from selfloc_core.tracking.follower import Hint
 from selfloc_core.tracking.locator import Hints
 from selfloc_core.training.dataset import Dataset
 from selfloc_core.training.progress import Run
@@ -54,9 +57,11 @@ class GuidedSelfLoc(MapMethod[GuidedSettings]):
         self.pupil.restore(unnest("network", arrays))
         self.hints = self._opinions
 
-    def _opinions(self, stream: Stream, rows: Ints) -> Iterator[Floats]:
-        """A Laplace distribution about each estimate, as wide as the network's error on held-out places."""
-        ground, per_m = self.locator.map.ground, 2 / float(self.network_error_m)
-        for estimate in self.pupil.estimate(stream, rows):
-            wrong_floor_m = WRONG_FLOOR_M * (1 - estimate[2:].clip(0, 1))
-            yield -per_m * (ground.distances_m(estimate[:2]) + wrong_floor_m[ground.floor])
+    def _opinions(self, stream: Stream, rows: Ints) -> Iterator[Hint]:
+        return (partial(self._opinion, estimate) for estimate in self.pupil.estimate(stream, rows))
+
+    def _opinion(self, estimate: Floats, ground: Ground, cells: Ints) -> Floats:
+        """A Laplace distribution about the estimate, as wide as the network's error on held-out places."""
+        wrong_floor_m = WRONG_FLOOR_M * (1 - estimate[2:].clip(0, 1))
+        miss_m = ground.distances_m(cells, estimate[:2]) + wrong_floor_m[ground.floor[cells]]
+        return -2 / float(self.network_error_m) * miss_m

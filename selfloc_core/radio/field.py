@@ -14,6 +14,8 @@ _PRIOR_SPOTS = 4  # how many spots' worth of trust the shared kernel's scale get
 _KERNEL_LOG_SD = 0.5
 _MOST_LOG_STEP = 1.5
 _OUTLIER_SDS = 2.0
+_FAINT = 0.02  # a correlation that explains no variance worth the work
+_MOST_LENGTHS = 25  # beyond it lie subnormal numbers, which are very slow
 _MOST_TUNING_SPOTS = 100
 _MOST_TUNING_CHANNELS = 12
 
@@ -31,7 +33,7 @@ class Kernel:
         return Kernel(0, self.length_m, math.hypot(self.amplitude, self.spot_sd))
 
     def covariance(self, distances_m: Floats) -> Floats:
-        scaled = distances_m * (3**0.5 / self.length_m)
+        scaled = np.minimum(distances_m * (3**0.5 / self.length_m), _MOST_LENGTHS)
         return self.amplitude**2 * (1 + scaled) * np.exp(-scaled)
 
 
@@ -81,7 +83,7 @@ def tune_kernel(channels: Sequence[Residuals], prior: Kernel) -> Kernel:
 
 
 def predict(known: Residuals, kernel: Kernel, covariance: Floats, leeway: Floats) -> tuple[Floats, Floats]:
-    """The mean and variance of the residual at new spots, given their (spots, n) covariance with the known ones."""
+    """The mean and variance of the residual at new spots, given their (n, spots) covariance with the known ones."""
     joint = known.covariance(kernel)
     precision, scale = _solve(joint, known.values)
     # A spot that its neighbours cannot predict is trusted less, so that one blocked path does not bend the map.
@@ -89,10 +91,17 @@ def predict(known: Residuals, kernel: Kernel, covariance: Floats, leeway: Floats
     doubt = np.maximum(surprise / _OUTLIER_SDS**2 - 1, 0) / precision.diagonal()
     precision, scale = _solve(joint + np.diag(doubt), known.values)
 
-    cross = covariance + leeway @ known.leeway.T
+    # The kernel and the law are multiplied out apart: the first is needed only near known spots, the second is thin.
+    by_law = precision @ known.leeway
+    weights = np.column_stack([precision @ known.values, by_law])
+    from_kernel, from_law = covariance.T @ weights.astype(covariance.dtype), leeway @ (known.leeway.T @ weights)
+    explained = np.einsum("ij,ij->i", 2 * from_kernel[:, 1:] + from_law[:, 1:], leeway)
+    near = np.flatnonzero(covariance.max(axis=0) > _FAINT * kernel.amplitude**2)
+    close = covariance.take(near, axis=1)
+    explained[near] += np.einsum("ij,ij->j", precision.astype(close.dtype) @ close, close)
     prior_variance = kernel.amplitude**2 + np.einsum("ij,ij->i", leeway, leeway)
-    variance = np.maximum(prior_variance - np.einsum("ij,ij->i", cross @ precision, cross), 0) + kernel.spot_sd**2
-    return cross @ (precision @ known.values), scale * variance
+    variance = np.maximum(prior_variance - explained, 0) + kernel.spot_sd**2
+    return from_kernel[:, 0] + from_law[:, 0], scale * variance
 
 
 def _solve(covariance: Floats, values: Floats) -> tuple[Floats, float]:

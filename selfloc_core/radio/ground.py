@@ -17,6 +17,7 @@ HEADINGS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1)
 _FINEST_PITCH_M = 0.2
 _FINEST_RSSI_PITCH_M = 0.5
 _MOST_CELLS = 20_000
+_MOST_DRAFT_CELLS = 3000
 _MOST_TABLE_ENTRIES = 3_000_000
 _LEAST_SPACING_M = 0.5
 _REACH_IN_SPACINGS = 2
@@ -24,6 +25,7 @@ _LEAST_REACH_M = 3.0
 _MOST_CLEARANCE_M, _CLEARANCE_SD_M = 0.6, 0.25
 _LEAST_LOG_PRIOR = -5.0
 _FLOOR_APART_M = 1e4
+_BLOCK_CELLS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +36,11 @@ class Ground:
     pitch_m: float
 
     @classmethod
-    def under(cls, site: Site, surveyed: Floats) -> Self:
-        """Covers each floor's outline. With no outline, the `surveyed` targets show where people go."""
+    def under(cls, site: Site, surveyed: Floats, *, draft: bool = False) -> Self:
+        """Covers each floor's outline. With no outline, the `surveyed` targets show where people go.
+
+        A `draft` has fewer cells, for a map that is made many times over.
+        """
         floor = surveyed[:, 2:].argmax(axis=1)
         spots = {int(number): KDTree(surveyed[floor == number, :2]) for number in np.unique(floor)}
         spacing_m = max(_LEAST_SPACING_M, _typical_spacing_m(surveyed))
@@ -45,7 +50,7 @@ class Ground:
             or shapely.union_all(shapely.buffer(shapely.points(near.data), reach_m, quad_segs=4))
             for number, near in spots.items()
         }
-        most_cells = min(_MOST_CELLS, _MOST_TABLE_ENTRIES // len(site.channels))
+        most_cells = min(_MOST_DRAFT_CELLS if draft else _MOST_CELLS, _MOST_TABLE_ENTRIES // len(site.channels))
         finest_m = _FINEST_PITCH_M if site.channels.rtt else _FINEST_RSSI_PITCH_M
         grid = Grid(max(finest_m, float(shapely.area(list(areas.values())).sum() / most_cells) ** 0.5))
         parts = []
@@ -63,17 +68,46 @@ class Ground:
     def __len__(self) -> int:
         return len(self.floor)
 
+    @cached_property
+    def cells(self) -> Ints:
+        return np.arange(len(self))
+
     def __getitem__(self, cells: Ints) -> Self:
         return type(self)(self.xy_m[cells], self.floor[cells], self.log_prior[cells], self.pitch_m)
 
     def targets(self, floors: int) -> Floats:
         return np.column_stack([self.xy_m, np.eye(floors, dtype=np.float32)[self.floor]])
 
-    def distances_m(self, xy_m: Floats) -> Floats:
-        return np.abs((self.xy_m - xy_m.astype(np.float32)).view(np.complex64)[:, 0])
+    def distances_m(self, cells: Ints, xy_m: Floats) -> Floats:
+        return np.sqrt(np.square(self._axes_m.take(cells, axis=1) - xy_m.astype(np.float32)[:, None]).sum(axis=0))
 
     def nearest_to(self, targets: Floats) -> Ints:
         return np.asarray(self._tree.query(_apart(targets[:, :2], targets[:, 2:].argmax(axis=1)))[1])
+
+    def around(self, cells: Ints, reach_m: float) -> Ints:
+        """The cells of a box that reaches this far beyond the given ones, on their floors."""
+        floors = self.floor[cells]
+        near = (floors.min() <= self.floor) & (self.floor <= floors.max())
+        for axis_m in self._axes_m:
+            given_m = axis_m[cells]
+            near &= (given_m.min() - reach_m <= axis_m) & (axis_m <= given_m.max() + reach_m)
+        return np.flatnonzero(near)
+
+    @cached_property
+    def block(self) -> Ints:
+        """For each cell, the number of its square of 4 × 4 cells."""
+        squares = np.floor((self.xy_m / self.pitch_m + 0.5) / _BLOCK_CELLS)
+        return np.unique(np.column_stack([self.floor, squares]), axis=0, return_inverse=True)[1]
+
+    def block_means(self, tables: Floats) -> Floats:
+        """From (rows, cells) to (rows, blocks)."""
+        sizes = np.bincount(self.block)
+        return np.array([np.bincount(self.block, row) / sizes for row in tables], np.float32)
+
+    def coarsened(self) -> Self:
+        """With a cell for each block."""
+        x_m, y_m, floor, log_prior = self.block_means(np.vstack([self._axes_m, self.floor, self.log_prior]))
+        return type(self)(np.column_stack([x_m, y_m]), floor.astype(np.intp), log_prior, _BLOCK_CELLS * self.pitch_m)
 
     def neighbours(self, outlines: Sequence[shapely.Geometry | None]) -> Ints:
         """(headings, cells): the cell one step away, or -1 if there is none or a wall is in between."""
@@ -88,6 +122,10 @@ class Ground:
                 blocked = ~shapely.covers(outline, shapely.linestrings(steps))
                 ahead[heading[blocked], cell[blocked]] = -1
         return ahead
+
+    @cached_property
+    def _axes_m(self) -> Floats:
+        return np.ascontiguousarray(self.xy_m.T)
 
     @cached_property
     def _tree(self) -> KDTree:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from selfloc_core.arrays import Bools, Floats
+from selfloc_core.arrays import Bools, Floats, Ints
 from selfloc_core.radio.mapping import RadioMap
 from selfloc_core.radio.spots import Observation
 from selfloc_core.scans.channels import Channels
@@ -45,53 +45,18 @@ class Fit:
 
 
 @dataclass(frozen=True, eq=False)
-class Scorer:
-    map: RadioMap
-    channels: Channels
+class Residuals:
+    """How far one modality's readings lie from what each cell expects."""
 
-    @property
-    def is_rtt(self) -> Bools:
-        return self.channels.is_rtt
+    z: Floats  # (readings, cells), in deviations
+    inverse_sd: Floats
+    log_peak: Floats  # per cell, the log-likelihood of a perfect match
+    skew: float
 
-    def ranges(self, seen: Observation, offset_m: float = 0.0, offset_variance: float = 0.0) -> Fit:
-        return self._fit(seen, self.is_rtt, offset_m, offset_variance, _SKEW)
-
-    def levels(self, seen: Observation) -> Fit:
-        return self._fit(seen, ~self.is_rtt, 0.0, _LEVEL_SHIFT_SD_DB**2, 0.0)
-
-    def usual_shift(self, levels: Fit) -> Floats | float:
-        """Per cell, the log-odds that the common shift of the RSSI is a usual one, and not that of another phone."""
-        if not len(levels.misfit):
-            return 0.0
-        usual, other = (sd_db**2 + levels.offset_variance for sd_db in (_USUAL_SHIFT_SD_DB, _LEVEL_SHIFT_SD_DB))
-        return (np.log(other / usual) + levels.offset**2 * (1 / other - 1 / usual)) / 2
-
-    def hearing(self, seen: Observation) -> Floats:
-        """The log-likelihood of which channels were heard. One that was not asked says nothing."""
-        shares = np.concatenate([seen.heard, seen.asked - seen.heard]) / np.tile(np.maximum(seen.asked, 1), 2)
-        return shares @ self._log_heard_and_not
-
-    @cached_property
-    def _inverse_sd(self) -> Floats:
-        return self.map.variance**-0.5
-
-    @cached_property
-    def _log_peak(self) -> Floats:
-        return np.log(self._inverse_sd) + _LOG_PEAK
-
-    @cached_property
-    def _log_heard_and_not(self) -> Floats:
-        """An AP's channels come and go together, so they share one vote."""
-        _, ap, channels = np.unique(self.channels.aps, return_inverse=True, return_counts=True)
-        share = (1 / channels[ap]).astype(np.float32)[:, None]
-        return np.vstack([share * np.log(self.map.hearing), share * np.log(1 - self.map.hearing)])
-
-    def _fit(self, seen: Observation, modality: Bools, offset: float, offset_variance: float, skew: float) -> Fit:
-        """Integrates over an offset that all of the modality's channels share, which has a Gaussian prior."""
-        columns = np.flatnonzero((seen.heard > 0) & modality)
-        inverse_sd = self._inverse_sd[columns]
-        z = ((seen.values[columns] - np.float32(offset))[:, None] - self.map.mean[columns]) * inverse_sd
-        log_likelihood = self._log_peak[columns].sum(axis=0)
+    def fit(self, offset: float = 0.0, offset_variance: float = 0.0) -> Fit:
+        """Integrates over an offset that all of the readings share, which has a Gaussian prior."""
+        inverse_sd, log_likelihood = self.inverse_sd, self.log_peak
+        z = self.z - offset * inverse_sd if offset else self.z
         shift = variance = np.zeros_like(log_likelihood)
         if offset_variance:
             weights, shifted = inverse_sd, z
@@ -102,9 +67,60 @@ class Scorer:
                 shift = np.einsum("cg,cg->g", weights, z) * variance
                 shifted = z - shift * inverse_sd
             z = shifted
-            log_likelihood += (np.log(variance / offset_variance) - shift * shift / offset_variance) / 2
-        if skew:
-            z += 0.8 * skew  # the peak of a skewed distribution lies short of its mean
-            z -= skew * np.abs(z)
+            log_likelihood = log_likelihood + (np.log(variance / offset_variance) - shift * shift / offset_variance) / 2
+        if self.skew:
+            z = z + 0.8 * self.skew  # the peak of a skewed distribution lies short of its mean
+            z -= self.skew * np.abs(z)
         misfit = (_FREEDOM + 1) / 2 * np.log(1 + z * z / _FREEDOM)
         return Fit(log_likelihood - misfit.sum(axis=0), offset + shift, variance, misfit)
+
+
+def usual_shift(levels: Fit) -> Floats | float:
+    """Per cell, the log-odds that the common shift of the RSSI is a usual one, and not that of another phone."""
+    if not len(levels.misfit):
+        return 0.0
+    usual, other = (sd_db**2 + levels.offset_variance for sd_db in (_USUAL_SHIFT_SD_DB, _LEVEL_SHIFT_SD_DB))
+    return (np.log(other / usual) + levels.offset**2 * (1 / other - 1 / usual)) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    map: RadioMap
+    channels: Channels
+
+    @property
+    def is_rtt(self) -> Bools:
+        return self.channels.is_rtt
+
+    @cached_property
+    def coarse(self) -> "Scorer":
+        return Scorer(self.map.coarsened(), self.channels)
+
+    def ranges(self, seen: Observation, cells: Ints) -> Residuals:
+        return self._residuals(seen, self.is_rtt, cells, _SKEW)
+
+    def levels(self, seen: Observation, cells: Ints) -> Fit:
+        return self._residuals(seen, ~self.is_rtt, cells, 0.0).fit(0.0, _LEVEL_SHIFT_SD_DB**2)
+
+    def hearing(self, seen: Observation, cells: Ints) -> Floats:
+        """The log-likelihood of which channels were heard. One that was not asked says nothing."""
+        shares = np.array([seen.heard, seen.asked - seen.heard]) / np.maximum(seen.asked, 1)
+        return self._log_heard_and_not.take(cells, axis=0) @ shares.ravel()
+
+    def _residuals(self, seen: Observation, modality: Bools, cells: Ints, skew: float) -> Residuals:
+        [columns] = np.nonzero((seen.heard > 0) & modality)
+        entries = columns[:, None] * len(self.map.ground) + cells
+        mean, inverse_sd = self.map.mean.take(entries), self._inverse_sd.take(entries)
+        log_peak = np.log(inverse_sd).sum(axis=0) + np.float32(len(columns) * _LOG_PEAK)
+        return Residuals((seen.values[columns, None] - mean) * inverse_sd, inverse_sd, log_peak, skew)
+
+    @cached_property
+    def _inverse_sd(self) -> Floats:
+        return self.map.variance**-0.5
+
+    @cached_property
+    def _log_heard_and_not(self) -> Floats:
+        """(cells, 2 × channels). An AP's channels come and go together, so they share one vote."""
+        _, ap, channels = np.unique(self.channels.aps, return_inverse=True, return_counts=True)
+        share = (1 / channels[ap]).astype(np.float32)[:, None]
+        return np.vstack([share * np.log(self.map.hearing), share * np.log(1 - self.map.hearing)]).T.copy()

@@ -35,6 +35,7 @@ _LEAST_LEVEL_SD_DB = 1.0  # like a cell's own width for ranges, it remains howev
 _HEARING_LIMITS = (0.005, 0.97)
 _HEARING_PRIOR_SPOTS = 0.3
 _LEAST_HEARING_WIDTH_M = 2.0
+_MOST_HEARING_WIDTHS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,13 @@ class RadioMap:
     mean: Floats
     variance: Floats
     hearing: Floats  # the chance that a scan hears the channel
+
+    def coarsened(self) -> "RadioMap":
+        """With a cell for each block of the ground, which expects whatever any part of that block does."""
+        ground = self.ground
+        mean = ground.block_means(self.mean)
+        variance = ground.block_means(self.variance + (self.mean - mean[:, ground.block]) ** 2)
+        return RadioMap(ground.coarsened(), self.laws, mean, variance, ground.block_means(self.hearing))
 
 
 def fit_laws(site: Site, spots: Spots, start: Laws | None = None) -> Laws:
@@ -80,7 +88,7 @@ def build_map(site: Site, ground: Ground, spots: Spots, laws: Laws, *, residuals
 class _Floor:
     def __init__(self, cells_m: Floats, spots: Spots) -> None:
         self._cells_m, self._spots, self._xy_m = cells_m, spots, spots.targets[:, :2]
-        self._between_m, self._to_cells_m = cdist(self._xy_m, self._xy_m), cdist(cells_m, self._xy_m)
+        self._between_m, self._to_cells_m = cdist(self._xy_m, self._xy_m), cdist(self._xy_m, cells_m).astype(np.float32)
 
     def values(self, modality: Modality, laws: Mapping[int, RangeLaw | None], residuals: bool) -> Floats:
         """(2, channels, cells): the mean and variance of the channels whose columns `laws` lists."""
@@ -94,7 +102,7 @@ class _Floor:
             if column in misfits:
                 typical = float(np.median(self._spots.values[heard[column], column]))
                 trend = _trend(modality, laws[column], self._cells_m, typical)
-                correction, variance = predict(misfits[column], kernel, covariance[:, heard[column]], trend.leeway)
+                correction, variance = predict(misfits[column], kernel, covariance[heard[column]], trend.leeway)
                 mean = trend.expected + correction
                 if modality.is_rtt:
                     variance *= (np.maximum(mean, 0) + _NEAR_M) / (max(typical, 0) + _NEAR_M)
@@ -106,7 +114,7 @@ class _Floor:
         spots = self._spots
         third_nearest_m = np.sort(self._between_m, axis=1)[:, :4].max(axis=1)
         width_m = max(_LEAST_HEARING_WIDTH_M, float(np.median(third_nearest_m)))
-        nearness = np.exp(-0.5 * (self._to_cells_m.T / width_m) ** 2)
+        nearness = np.exp(-0.5 * np.minimum(self._to_cells_m / width_m, _MOST_HEARING_WIDTHS) ** 2)
         asked = spots.asked > 0
         share = asked * spots.heard / np.maximum(spots.asked, 1)
         overall = share.sum(axis=0) / np.maximum(asked.sum(axis=0), 1)

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from selfloc_core.arrays import Floats
+from selfloc_core.arrays import Floats, Ints
 from selfloc_core.radio.ground import Ground
 
 TINY = 1e-30  # keeps a float32 probability clear of zero
-_NEGLIGIBLE = 1e-4  # of the likeliest cell
 _LEAST_EXPONENT = -50  # subnormal numbers are very slow
 _MEDIAN_STEPS = 3
 
@@ -19,14 +18,17 @@ def normalized(log_weights: Floats) -> tuple[Floats, float]:
     return weights / total, float(peak + np.log(total))
 
 
-def summarize(ground: Ground, belief: Floats) -> tuple[Floats, int, float]:
+def summarize(ground: Ground, cells: Ints, chances: Floats) -> tuple[Floats, int, float]:
     """The geometric median, which has the least expected error; the likeliest floor; and that expected error."""
-    cells = np.flatnonzero(belief >= _NEGLIGIBLE * belief.max())
-    weights, xy_m = belief[cells] / belief[cells].sum(), ground.xy_m[cells]
+    weights, xy_m = chances / chances.sum(), ground.xy_m.take(cells, axis=0)
     spots = xy_m.view(np.complex64)[:, 0]
+
+    def softened_m(centre: Floats) -> Floats:
+        return np.sqrt(np.abs(spots - centre) ** 2 + (ground.pitch_m / 2) ** 2)
+
     centre = weights @ spots
     for _ in range(_MEDIAN_STEPS):  # Weiszfeld's iteration, softened so that it does not stick to a cell
-        pull = weights / np.hypot(np.abs(spots - centre), ground.pitch_m / 2)
+        pull = weights / softened_m(centre)
         centre = pull @ spots / pull.sum()
-    error_m = weights @ np.hypot(np.abs(spots - centre), ground.pitch_m / 2)
+    error_m = weights @ softened_m(centre)
     return np.array([centre.real, centre.imag]), int(np.bincount(ground.floor[cells], weights).argmax()), float(error_m)

@@ -6,6 +6,7 @@ import numpy as np
 
 from selfloc_core.model.stream import quantile_heard
 from selfloc_core.radio.changes import misfit, vanished
+from selfloc_core.radio.ground import Ground
 from selfloc_core.radio.mapping import build_map, fit_laws
 from selfloc_core.radio.spots import Spots
 from selfloc_core.tracking.locator import Locator
@@ -16,9 +17,11 @@ _RSSI_ROUNDS = 2
 _PRIOR_SPOTS = 3
 
 
-def learn_from_unlabelled(locator: Locator, surveyed: Spots, pieces: Pieces, *, residuals: bool) -> Locator:
+def learn_from_unlabelled(
+    locator: Locator, surveyed: Spots, pieces: Pieces, final_ground: Ground, *, residuals: bool
+) -> Locator:
     """The two kinds of scan may be months apart, so silence is no evidence for an AP that only one kind knows."""
-    site, ground = locator.site, locator.map.ground
+    site = locator.site
     only_unlabelled = ~np.any(surveyed.heard, axis=0)
     ignored = only_unlabelled | ~np.any(pieces.seen.heard, axis=0)
     for remaining in reversed(range(_ROUNDS if locator.map.laws else _RSSI_ROUNDS)):
@@ -29,6 +32,7 @@ def learn_from_unlabelled(locator: Locator, surveyed: Spots, pieces: Pieces, *, 
         spots = _as_heard_now(surveyed, placed, locator) + placed
         laws = fit_laws(site, spots, locator.map.laws)
         # Until the last round only the laws move, or each placed spot would draw the map to where it already is.
+        ground = locator.map.ground if remaining else final_ground
         radio_map = build_map(site, ground, spots, laws, residuals=residuals and not (remaining and laws))
         locator, ignored = Locator(site, radio_map, locator.weights, locator.window), np.zeros_like(ignored)
     return locator

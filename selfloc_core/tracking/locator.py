@@ -5,17 +5,17 @@ from itertools import repeat
 
 import numpy as np
 
-from selfloc_core.arrays import Floats, Ints
+from selfloc_core.arrays import Ints
 from selfloc_core.methods.method import Estimates, Memory
 from selfloc_core.model.site import Site
 from selfloc_core.model.stream import Stream
 from selfloc_core.radio.likelihood import Scorer, Weights
 from selfloc_core.radio.mapping import RadioMap
 from selfloc_core.radio.spots import Observation
-from selfloc_core.tracking.follower import Follower
+from selfloc_core.tracking.follower import Follower, Hint
 from selfloc_core.tracking.motion import Motion
 
-Hints = Callable[[Stream, Ints], Iterable[Floats]]  # for each row, a network's log-likelihood of every cell
+Hints = Callable[[Stream, Ints], Iterable[Hint]]  # one for each row
 
 _RADIUS_PER_EXPECTED_ERROR = 1.85  # for a Gaussian belief it is 1.7 in the open, and 2.1 along a corridor
 
@@ -34,7 +34,7 @@ class Locator:
     ) -> Estimates:
         scans = Observation.of_rows(stream, rows)
         targets, radius_m = np.zeros((len(rows), self.site.target_size)), np.zeros(len(rows))
-        for index, (row, hint) in enumerate(zip(rows, hints(stream, rows) if hints else repeat(0.0), strict=False)):
+        for index, (row, hint) in enumerate(zip(rows, hints(stream, rows) if hints else repeat(None), strict=False)):
             time_s = float(stream.time_s[row])
             if memory.state is None or stream.first[row]:
                 memory.state = self.follower(known_phone=bool(stream.phone[row] >= 0))

@@ -29,17 +29,17 @@ class Trial:
 def hold_trials(locator: Locator, held_out: Dataset, hints: Hints | None) -> list[Trial]:
     scorer, ground, stream = locator.scorer, locator.map.ground, held_out.stream
     rows = held_out.one_row_per_place(age=locator.window - 1)
-    networks = hints(stream, rows) if hints else np.zeros((len(rows), len(ground)), np.float32)
+    networks = hints(stream, rows) if hints else [None] * len(rows)
     trials = []
     for row, network, cell in zip(rows, networks, ground.nearest_to(held_out.targets[rows]), strict=True):
         earlier = np.arange(row - min(stream.age[row], locator.window - 1), row + 1)
         scans = Observation.of_rows(stream, earlier[np.all(held_out.targets[earlier] == held_out.targets[row], axis=1)])
         seen = Observation.of_scans([scans[index] for index in range(len(scans))], scorer.is_rtt)
         evidence = [
-            scorer.ranges(seen).log_likelihood,
-            scorer.levels(seen).log_likelihood,
-            scorer.hearing(seen),
-            network,
+            scorer.ranges(seen, ground.cells).fit().log_likelihood,
+            scorer.levels(seen, ground.cells).log_likelihood,
+            scorer.hearing(seen, ground.cells),
+            network(ground, ground.cells) if network else np.zeros(len(ground)),
         ]
         trials.append(Trial(np.array(evidence, np.float32), ground.log_prior, cell))
     return trials

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import ConstantKernel, Matern
+from sklearn.gaussian_process.kernels import ConstantKernel, DotProduct, Matern
 
 from selfloc_core.radio.field import Kernel, Residuals, predict
 from selfloc_core.survey.survey import Pin
@@ -30,9 +30,10 @@ def test_a_pinned_ap_stays_where_it_is():
 def test_the_field_is_a_gaussian_process():
     known, asked = np.linspace(0, 9, 10)[:, None], np.array([[2.5], [30.0]])
     values, kernel = 0.3 * np.sin(known[:, 0]), Kernel(0.6, 2.0, 0.4)
-    residuals = Residuals(values, np.abs(known - known.T), np.zeros((10, 1)), np.ones(10))
-    mean, variance = predict(residuals, kernel, kernel.covariance(np.abs(asked - known.T)), np.zeros((2, 1)))
-    reference = GaussianProcessRegressor(ConstantKernel(0.36) * Matern(2.0, nu=1.5), alpha=0.16, optimizer=None)
+    residuals = Residuals(values, np.abs(known - known.T), known, np.ones(10))
+    mean, variance = predict(residuals, kernel, kernel.covariance(np.abs(known - asked.T)), asked)
+    same_kernel = ConstantKernel(0.36) * Matern(2.0, nu=1.5) + DotProduct(0, "fixed")
+    reference = GaussianProcessRegressor(same_kernel, alpha=0.16, optimizer=None)
     expected, deviation = reference.fit(known, values).predict(asked, return_std=True)
     assert mean == pytest.approx(expected, abs=1e-6)
     assert variance[1] / variance[0] == pytest.approx((deviation[1] ** 2 + 0.16) / (deviation[0] ** 2 + 0.16))

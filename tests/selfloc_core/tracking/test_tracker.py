@@ -67,8 +67,8 @@ def test_no_fix_lies_inside_a_wall():
 def spread_after(area, seconds):
     cells = Grid(0.2, (0.1, 0.1)).cells(area).xy_m.astype(np.float32)
     motion = Motion(Ground(cells, np.zeros(len(cells), int), np.zeros(len(cells)), 0.2), [area])
-    belief = motion.start * (np.hypot(*(cells - (5.5, 4.1)).T) < 0.05)
-    belief = motion.advance(belief / belief.sum(), seconds).sum(axis=0)
+    at_first = motion.narrowed(motion.start, np.flatnonzero(np.hypot(*(cells - (5.5, 4.1)).T) < 0.05), np.ones(1))
+    belief = motion.by_cell(motion.advance(at_first, seconds))
     return belief[cells[:, 0] > 6].sum(), belief @ np.hypot(*(cells - (5.5, 4.1)).T)
 
 
@@ -87,3 +87,13 @@ def test_evidence_that_misleads_at_held_out_places_loses_weight():
     assert chosen.ranges > 2 * Weights().ranges
     assert chosen.network < Weights().network
     assert chosen.levels == pytest.approx(Weights().levels)
+
+
+def test_ruling_out_blocks_leaves_the_fixes_as_they_were(monkeypatch):
+    model, path = trained(stops(GRID, noise_m=0.5)), walk([(1, 1), (11, 1), (11, 7), (2, 6)], noise_m=0.5)
+    path = pd.concat([path, shifted(path, range_m=2).assign(recording="with an offset")], ignore_index=True)
+    quick = model.locate(path)
+    monkeypatch.setattr("selfloc_core.tracking.follower._LEAST_BLOCK_LOG_ODDS", -np.inf)
+    thorough = model.locate(path)
+    assert not quick.equals(thorough)
+    assert np.hypot(quick["x"] - thorough["x"], quick["y"] - thorough["y"]).max() < 0.05
