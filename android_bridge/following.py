@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 
 from android_bridge.events import Event, HubProblem, LiveScan, PhonesChanged
+from selfloc_core.live.backlog import Backlog
 from selfloc_core.live.crowd import Crowd, doubt_about
 from selfloc_core.live.keeping import Tracked
 from selfloc_core.model.model import Model
+
+_LONGEST_WAIT_S = 0.5  # a slow model skips scans, rather than fall ever further behind
 
 
 @dataclass(frozen=True)
@@ -32,12 +35,16 @@ class Follower:
     """Give `hear` to the hub, and call `turn` again and again on another thread."""
 
     def __init__(self, model: Model) -> None:
-        self._crowd = Crowd(model)
+        self._crowd, self._backlog = Crowd(model), Backlog(_LONGEST_WAIT_S)
         self._events: SimpleQueue[Event | Tracked] = SimpleQueue()
         self._connected: set[str] = set()
 
     def hear(self, event: Event) -> None:
-        self._events.put(as_tracked(event) if isinstance(event, LiveScan) else event)
+        if isinstance(event, LiveScan):
+            self._backlog.add(tracked := as_tracked(event))
+            self._events.put(tracked)
+        else:
+            self._events.put(event)
 
     def turn(self, wait_s: float) -> Iterator[Position | Tracked | HubProblem]:
         """What comes of the next event, if there is one soon."""
@@ -47,8 +54,8 @@ class Follower:
             return
         match event:
             case Tracked():
-                if not event.overdue:
-                    yield self._locate(event)
+                if tracked := self._backlog.take(event.device, time.time()):
+                    yield self._locate(tracked)
                 yield event
             case PhonesChanged(phones):
                 before, self._connected = self._connected, {phone.name for phone in phones if phone.connected}

@@ -1,7 +1,6 @@
 """Keeps the scans of tracked phones in the survey, as unlabelled walks."""
 
 import math
-import time
 from collections import Counter
 from dataclasses import dataclass
 
@@ -11,7 +10,6 @@ from selfloc_core.survey.recording import Target, append_scans, begin_capture
 from selfloc_core.survey.survey import Survey
 
 GUARD_S = 10.0
-_LONGEST_WAIT_S = 0.5
 _NAME = "Tracked"
 
 
@@ -21,11 +19,6 @@ class Tracked:
     device: str
     scan: Scan
     time_s: float  # when it arrived, by this computer's clock
-
-    @property
-    def overdue(self) -> bool:
-        """A slow model skips such scans, rather than fall ever further behind."""
-        return time.time() - self.time_s > _LONGEST_WAIT_S
 
 
 class Keeper:

@@ -10,8 +10,8 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from android_bridge.events import LiveScan
 from android_bridge.following import as_tracked
 from android_bridge.readiness import Level, Readiness
+from selfloc_core.live.backlog import Backlog
 from selfloc_core.live.crowd import NEVER_SEEN, Crowd, Sighting, Whereabouts
-from selfloc_core.live.keeping import Tracked
 from survey_app.window.session.keeping import Keeping
 from survey_app.window.session.link import Link
 from survey_app.window.session.notices import Notices
@@ -19,7 +19,9 @@ from survey_app.window.session.results import Results
 from survey_app.window.session.worker import Worker
 
 _AGEING_S = 0.5
-_FRAME_MS = 20
+_FRAME_S, _HURRIED_FRAME_S = 0.025, 0.06
+_LOOK_EVERY_MS = 5
+_LONGEST_WAIT_S = 0.1  # a slow model or a busy computer skips scans, rather than let the dots lag
 
 
 class Tracking(QObject):
@@ -37,10 +39,11 @@ class Tracking(QObject):
         self._worker = Worker("tracking", notices)
         self._sightings: dict[str, Sighting] = {}
         self._crowd: Crowd | None = None
-        self._waiting: SimpleQueue[Tracked | None] = SimpleQueue()
-        self._frame = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._backlog = Backlog(_LONGEST_WAIT_S)
+        self._turns: SimpleQueue[LiveScan | None] = SimpleQueue()
+        self._frame = QTimer(self, interval=_LOOK_EVERY_MS, timerType=Qt.TimerType.PreciseTimer)
         self._frame.timeout.connect(self._announce)
-        self._announced_s = 0.0
+        self._located, self._announced_s = False, 0.0
         link.live_scan.connect(self._take, Qt.ConnectionType.DirectConnection)
         link.phones_changed.connect(self.moved)
         results.changed.connect(self._follow_model)
@@ -79,7 +82,7 @@ class Tracking(QObject):
 
     def close(self) -> None:
         self._frame.stop()
-        self._waiting.put(None)
+        self._turns.put(None)
         self._worker.close()
         self.keeping.close()
 
@@ -94,18 +97,20 @@ class Tracking(QObject):
 
     def _take(self, scan: LiveScan) -> None:
         if self.on:
-            self._waiting.put(as_tracked(scan))
+            self._backlog.add(as_tracked(scan))
+            self._turns.put(scan)
 
     def _locate_until_closed(self) -> None:
-        while tracked := self._waiting.get():
-            if (crowd := self._crowd) and not tracked.overdue:
+        while turn := self._turns.get():
+            if (tracked := self._backlog.take(turn.device, time.time())) and (crowd := self._crowd):
                 self._sightings[tracked.device] = crowd.observe(tracked.device, tracked.scan, tracked.time_s)
-                self._announced_s = 0.0
+                self._located = True
 
     def _announce(self) -> None:
-        """Once a frame at most: with many phones, painting each fix would leave no time for locating."""
-        if time.monotonic() - self._announced_s > _AGEING_S:
-            self._announced_s = time.monotonic()
+        """Painting and locating cannot run at once, so frames come less often while scans are waiting."""
+        gap_s = _AGEING_S if not self._located else _FRAME_S if self._turns.empty() else _HURRIED_FRAME_S
+        if time.monotonic() - self._announced_s >= gap_s:
+            self._located, self._announced_s = False, time.monotonic()
             self.moved.emit()
 
     def _give_up(self, error: BaseException) -> None:
