@@ -96,12 +96,13 @@ def main(count=32, scans_per_s=10):
             spin(application, 0.5)
         window.workspace.session.tracking.switch(True)
         spin(application, WARM_UP_S)
-        stopwatch, began_s = Stopwatch(window.workspace), time.process_time()
+        stopwatch, began_s, used_s = Stopwatch(window.workspace), time.time(), time.process_time()
         spin(application, MEASURED_S)
-        share = (time.process_time() - began_s) / MEASURED_S
+        took_s, scans = time.time() - began_s, len(stopwatch.heard)
+        share = (time.process_time() - used_s) / took_s
         window.close()
     median, p95 = np.percentile(list(stopwatch.delays_ms()), [50, 95])
-    print(f"{len(stopwatch.heard) / MEASURED_S:.0f} scans/s, {len(stopwatch.paints) / MEASURED_S:.0f} frames/s")
+    print(f"{scans / took_s:.0f} scans/s, {len(stopwatch.paints) / took_s:.0f} frames/s")
     print(f"scan to dot: median {median:.0f} ms, P95 {p95:.0f} ms; {share:.0%} of a core")
 
 
