@@ -45,14 +45,12 @@ def train_and_follow_phones(surveyor):
     surveyor.train()
     assert current_step(surveyor) == Step.RESULTS
     assert np.isfinite(surveyor.cards.train.loss.curve.getData()[1]).sum() > 5
+    surveyor.wait(lambda: "at test points" in surveyor.map.results.legend.caption.text())
     assert surveyor.map.results.heat_picture
-    assert "at test points" in surveyor.map.results.legend.caption.text()
 
     dots = surveyor.map.results.live.dots
     surveyor.wait(lambda: len(dots) == 3)
-    assert {dot.tag.toPlainText() for dot in dots.values()} == {
-        row.name.text() for row in surveyor.cards.capture.phones.rows
-    }
+    assert {dot.tag.text() for dot in dots.values()} == {row.name.text() for row in surveyor.cards.capture.phones.rows}
     starts = {name: dot.pos() for name, dot in dots.items()}
     surveyor.wait(lambda: all((dots[name].pos() - start).manhattanLength() > 0.5 for name, start in starts.items()))
     assert all(dot.circle.scale() > 0 for dot in dots.values())
@@ -65,6 +63,7 @@ def export_and_reopen(surveyor, folder):
     commands, path = surveyor.workspace.commands, surveyor.session.document.path
     for action, name in ((commands.data.export_dataset, "scans.csv"), (commands.data.export_model, "site.model")):
         surveyor.press(action)
+        surveyor.answer("Ok")
         surveyor.choose_file(folder / name)
         surveyor.wait_for_notice(name)
     table = pd.read_csv(folder / "scans.csv")

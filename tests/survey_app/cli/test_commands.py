@@ -73,7 +73,7 @@ def test_a_plan_reports_its_size_where_that_is_known(selfloc):
         ("import site.survey missing.csv", "missing.csv: no such file"),
         ("import site.survey test.csv empty.csv", "empty.csv is empty"),
         ("import site.survey hall.geojson", "no column holds RTT or RSSI"),
-        ("import site.survey test.csv --area train.csv", "GeoJSON"),
+        ("import site.survey test.csv --area train.csv", "train.csv is not valid JSON"),
         ("import new.survey empty.csv", "empty.csv is empty"),
         ("import train.csv test.csv", "train.csv is not a survey"),
         ("import nowhere/new.survey test.csv", "folder nowhere does not exist"),
