@@ -12,6 +12,7 @@ from floorplans.grid import Grid
 from floorplans.plan import Plan
 from selfloc_core.errors import InputError
 from selfloc_core.merging.merge import merge_survey
+from selfloc_core.repair.time_ranges import TimeRange, edit_time_range
 from selfloc_core.scans.batch import Role
 from selfloc_core.scans.readings import Kind, Reading, Scan
 from selfloc_core.survey import edits, floor_edits
@@ -109,7 +110,15 @@ def test_phones_of_one_name_stay_apart_and_captures_keep_their_points_and_switch
     assert found == [["A1", "Pixel", True, 2], ["A1", "Pixel (2)", True, 2], ["B1", "Pixel", False, 2]]
 
 
-def test_a_recording_that_was_cut_or_has_grown_brings_only_its_new_scans(survey, other):
+def test_a_walk_that_was_cut_in_time_arrives_as_its_parts(survey, other):
+    recording_ids = fill(other, walk([(0, 0), (4, 0)]))
+    edit_time_range(other, recording_ids, TimeRange(1, 2.2), lambda ids: edits.set_role(ids, Role.TEST))
+    merge_survey(survey, other.path)
+    assert survey.recordings()["role"].tolist() == ["train", "test", "train"]
+    pd.testing.assert_frame_equal(table_of(survey), table_of(other))
+
+
+def test_a_recording_that_has_grown_brings_only_its_new_scans(survey, other):
     capture(survey, "A1", "phone", [1, 2])
     capture(other, "A1", "phone", [1, 2, 3])
     merge_survey(survey, other.path)
