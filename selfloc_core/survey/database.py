@@ -50,6 +50,11 @@ class Database:
     def close(self) -> None:
         self._connection.close()
 
+    @property
+    def others_version(self) -> int:
+        """Changes whenever another connection commits."""
+        return int(self.value("PRAGMA data_version"))
+
     def execute(self, sql: str, *values: object) -> list[Any]:
         with _explained(self.path):
             return self._connection.execute(sql, values).fetchall()

@@ -20,11 +20,16 @@ from survey_app.window.settings import user_settings
 _WAKE_MS = 200
 
 
-def run_window(survey_path: Path | None, phones: Phones | None = None, suggested: Sequence[Target] = ()) -> int:
+def run_window(
+    survey_path: Path | None,
+    phones: Phones | None = None,
+    suggested: Sequence[Target] = (),
+    plan_path: Path | None = None,
+) -> int:
     """Returns the exit status once the window is closed. Raises one of `USER_ERRORS` if the file is no survey.
 
     `phones` and the `suggested` points belong to that survey alone, and end when the user opens another.
-    While there are virtual `phones`, real ones are left alone.
+    While there are virtual `phones`, real ones are left alone. The plan at `plan_path` is offered once it is open.
     """
     if survey_path:
         Survey(survey_path).close()
@@ -37,7 +42,7 @@ def run_window(survey_path: Path | None, phones: Phones | None = None, suggested
     with garbage_collected_here(), _closing_on_signals(window):
         try:
             if survey_path:
-                window.show_survey(survey_path, phones, suggested)
+                window.show_survey(survey_path, phones, suggested, plan_path)
             window.show()
             return application.exec()
         finally:

@@ -1,6 +1,7 @@
 """The ways into a survey: new, from a plan, open, recent, the demo, or files dropped on the window."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
@@ -22,6 +23,10 @@ from survey_app.window.workspace import Workspace
 _Key = QKeySequence.StandardKey
 
 
+def opening_plan(path: Path) -> Callable[[Workspace], object]:
+    return lambda workspace: workspace.commands.plan.open_file(path)
+
+
 class FileCommands(QObject):
     wanted = Signal(Request)
     recent_changed = Signal()
@@ -35,6 +40,9 @@ class FileCommands(QObject):
         self.from_plan = make("Start from a floor plan…", "floor-plan", self._ask_plan)
         self.open = make("Open survey…", "folder-open-outline", self._ask_open, _Key.Open)
         self.demo = make("Try the demo", "play-circle-outline", self._start_demo)
+        self.demo.setToolTip("A simulated office, half surveyed, with three virtual phones. Nothing is kept.")
+        self.practise = make("Practise a survey", "school-outline", self._start_practice)
+        self.practise.setToolTip("From a client's PDF to a model, in the simulated office. Nothing is kept.")
         self.recent = QMenu("Open recent", parent)
         self.recent.setIcon(icon("history"))
         self.recent.aboutToShow.connect(self._list_recent)
@@ -86,7 +94,7 @@ class FileCommands(QObject):
 
     def _ask_plan(self) -> None:
         def start(paths: list[Path]) -> None:
-            self._ask_new(str(paths[0].with_suffix("")), lambda workspace: workspace.commands.plan.open_file(paths[0]))
+            self._ask_new(str(paths[0].with_suffix("")), opening_plan(paths[0]))
 
         patterns = " ".join(f"*{suffix}" for suffix in PLAN_SUFFIXES)
         ask_files_to_open(self._parent, "Start from a floor plan", f"Floor plans ({patterns})", start)
@@ -95,12 +103,22 @@ class FileCommands(QObject):
         ask_files_to_open(self._parent, "Open a survey", "Surveys (*.survey)", lambda paths: self.open_path(paths[0]))
 
     def _start_demo(self) -> None:
-        from android_bridge.virtual.demo import demo_phones
         from selfloc_core.simulation.demo import create_demo_survey
 
+        self.wanted.emit(self._simulation("Demo office", create_demo_survey))
+
+    def _start_practice(self) -> None:
+        from selfloc_core.simulation.demo import create_blank_survey, write_office_pdf
+
+        request = self._simulation("Practice", create_blank_survey)
+        self.wanted.emit(replace(request, then=opening_plan(write_office_pdf(request.path.parent))))
+
+    def _simulation(self, title: str, create: Callable[[Path], object]) -> Request:
+        from android_bridge.virtual.demo import demo_phones
+
         self._demos = self._demos or TemporaryDirectory(ignore_cleanup_errors=True)
-        path = Path(mkdtemp(dir=self._demos.name), "Demo office.survey")
-        self.wanted.emit(Request(path, demo_phones, create=create_demo_survey))
+        path = Path(mkdtemp(dir=self._demos.name), f"{title}.survey")
+        return Request(path, partial(demo_phones, survey_path=path), create=create)
 
     def _set_recent(self, paths: list[Path]) -> None:
         set_recent_surveys(paths)

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QSize, Qt, QTimer
+from PySide6.QtCore import QEvent, QMimeData, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QMenuBar, QWidget
 
 from selfloc_core.errors import USER_ERRORS
 from selfloc_core.survey.recording import Target
-from survey_app.window.file_commands import FileCommands
+from survey_app.window.file_commands import FileCommands, opening_plan
 from survey_app.window.help import NAME, help_actions, theme_menu
 from survey_app.window.look.theme import COLOURS, icon
 from survey_app.window.look.widgets import action
@@ -51,17 +51,24 @@ class MainWindow(QMainWindow):
     def opening(self) -> bool:
         return self._opener.request is not None
 
-    def show_survey(self, path: Path, phones: Phones | None = None, suggested: Sequence[Target] = ()) -> None:
+    def show_survey(
+        self, path: Path, phones: Phones | None = None, suggested: Sequence[Target] = (), plan_path: Path | None = None
+    ) -> None:
         """Returns at once. If the survey cannot be opened, a notice says why and the last one stays."""
         if self._is_open(path):
             self._go_home()  # or it would be open twice
-        self._opener.open(Request(path, phones, suggested))
+        self._opener.open(Request(path, phones, suggested, then=opening_plan(plan_path) if plan_path else None))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._opener.give_up()
         self._end_session()
         self.files.close()
         super().closeEvent(event)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow() and self.workspace:
+            self.workspace.session.document.catch_up()  # the user may be back from a terminal, or another window
+        super().changeEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _files_in(event.mimeData()):
@@ -130,7 +137,7 @@ class MainWindow(QMainWindow):
         ways_in = [files.new, files.from_plan, files.open, files.recent.menuAction()]
         menus["&File"] = [ways_in, *menus["&File"], [self.close_survey, self._quit]]
         menus["&View"] = [*menus.pop("&View"), [self._themes.menuAction()]]
-        menus["&Help"] = [[files.demo], self._help]
+        menus["&Help"] = [[files.demo, files.practise], self._help]
         bar = QMenuBar()
         for title, groups in menus.items():
             menu = bar.addMenu(title)

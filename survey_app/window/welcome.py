@@ -11,7 +11,7 @@ from survey_app.window.look.theme import COLOURS, icon
 from survey_app.window.look.widgets import STRETCH, button, column, frame, label, plain_caption, plain_tooltip, row
 from survey_app.window.settings import recent_surveys
 
-_WIDTH_PX = 670
+_WIDTH_PX = 840
 
 
 class Welcome(QWidget):
@@ -27,10 +27,10 @@ class Welcome(QWidget):
         for text in (emblem, title, purpose, hint):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.from_plan = button(files.from_plan.text(), files.from_plan.trigger, "primary")
-        self.new, self.open, self.demo = map(_button_for, (files.new, files.open, files.demo))
+        others = [_button_for(command) for command in (files.new, files.open, files.demo, files.practise)]
+        self.new, self.open, self.demo, self.practise = others
         self.from_plan.setToolTip("A PDF, picture, drawing or Ekahau project")
-        self.demo.setToolTip("A simulated office with three virtual phones. Nothing is kept.")
-        buttons = row(STRETCH, self.from_plan, self.new, self.open, self.demo, STRETCH, spacing=10)
+        buttons = row(STRETCH, self.from_plan, *others, STRETCH, spacing=10)
         self.recent: list[QPushButton] = []
         self._entries = column(label("Recent surveys", "heading"), spacing=2)
         self._card = frame(self._entries, "card", (14, 12))
@@ -61,4 +61,5 @@ class Welcome(QWidget):
 def _button_for(command: QAction) -> QPushButton:
     made = button(f" {command.text()}", command.trigger)
     made.setIcon(command.icon())
+    made.setToolTip(command.toolTip())
     return made

@@ -95,6 +95,14 @@ class Document(QObject):
 
         self.worker.run(act_and_read, partial(self._show_edited, then))
 
+    def catch_up(self) -> None:
+        """Shows what other programs have done to the file since it was last read."""
+
+        def read_if_changed() -> Snapshot | None:
+            return self._read() if self._survey.database.others_version != self._others_version else None
+
+        self.worker.run(read_if_changed, lambda snapshot: snapshot and self._show_edited(None, snapshot))
+
     def read(self, look: Callable[[Survey], T], then: Callable[[T], object]) -> None:
         """For quick looks only: edits wait their turn behind it."""
         self.worker.run(lambda: look(self._survey), then)
@@ -142,6 +150,7 @@ class Document(QObject):
             raise damaged(self.path) from error
 
     def _read(self) -> Snapshot:
+        self._others_version = self._survey.database.others_version
         floor_map = read_floor_map(self._survey, self._floor_name, self._suggested, self._decoded_plan)
         self._decoded_plan = floor_map.plan
         return Snapshot(floor_map, self._history.undo_label, self._history.redo_label)
