@@ -1,6 +1,7 @@
 """What each recording heard of each AP."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,10 @@ class Hearings:
 
     def __init__(self) -> None:
         self._scan_counts = pd.Series(dtype=np.int64)
-        self._table = _summary(Scans.of([]), np.empty(0, np.int64))
+
+    @cached_property
+    def _table(self) -> pd.DataFrame:
+        return _summary(Scans.of([]), np.empty(0, np.int64))
 
     def read(self, survey: Survey, given_up: Callable[[], bool] = bool) -> pd.DataFrame:
         """A row per `recording` id, `ap` and `kind` of reading, with `heard`, `ranged` and the mean `rssi_dbm`."""

@@ -1,7 +1,7 @@
 """What a repair is aimed at: a point, some recordings, a phone's, or a time range of any of those."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -25,9 +25,14 @@ class Selection:
     @property
     def other_roles(self) -> list[Role]:
         """The roles that would change something. Only a stop with no position can never be labelled."""
+        return [role for role in Role if len(self.open_to(role).recordings)]
+
+    def open_to(self, role: Role) -> "Selection":
+        """The recordings that marking it so changes. Test data that is only caught up among others stays test data."""
         rows = self.recordings
-        placed = (rows["walk"] | rows["x"].notna()).any()
-        return [role for role in Role if (rows["role"] != role).any() and (placed or role != Role.TRAIN)]
+        tests, placed = rows["role"] == Role.TEST, rows["walk"] | rows["x"].notna()
+        changing = (rows["role"] != role) & (~tests | tests.all()) & (placed | (role != Role.TRAIN))
+        return replace(self, recordings=rows[changing])
 
     def now_among(self, recordings: pd.DataFrame) -> "Selection":
         """In a later `Survey.recordings`: what is now at its point, or else all the parts of its recordings."""

@@ -11,8 +11,10 @@ from selfloc_core.errors import InputError
 from selfloc_core.survey.change import Edit, Update
 from selfloc_core.survey.database import Database
 from selfloc_core.survey.names import unused_name
-from selfloc_core.survey.storing import recording_names
+from selfloc_core.survey.storing import TAKEN_BACK, recording_names
 from selfloc_core.survey.survey import SCANS_OF_RECORDING, Survey
+
+_NO_END = 2**31 - 1  # the schema's `last_sequence`
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,12 @@ def edit_time_range(
 def _runs(
     database: Database, recording_ids: Iterable[int], span: TimeRange
 ) -> Iterator[tuple[int, list[tuple[int, int]]]]:
-    """For each recording, where each run of scans begins, and whether it is inside. A table's times may go back."""
+    """For each recording, where each run of scans begins, and whether it is inside. A table's times may go back.
+
+    A phone may yet deliver minutes more of a walk, so its last run is outside, even if that leaves it empty.
+    """
+    unfinished = "SELECT id FROM recordings WHERE walk AND capture_id NOT NULL AND last_sequence = ?"
+    may_go_on = {recording_id for (recording_id,) in database.execute(unfinished, _NO_END)}
     rows = database.execute(
         f"""SELECT r.id, sequence, coalesce(time_s BETWEEN ? AND ?, FALSE)
             FROM recordings r JOIN scans s ON {SCANS_OF_RECORDING}
@@ -66,8 +73,11 @@ def _runs(
         span.end_s,
         json.dumps([int(recording_id) for recording_id in recording_ids]),
     )
-    for recording_id, scans in groupby(rows, lambda row: row[0]):
-        yield recording_id, [next(run)[1:] for _, run in groupby(scans, lambda row: row[2])]
+    for recording_id, its_rows in groupby(rows, lambda row: row[0]):
+        scans = [row[1:] for row in its_rows]
+        if recording_id in may_go_on:
+            scans.append((scans[-1][0] + 1, False))
+        yield recording_id, [next(run) for _, run in groupby(scans, lambda scan: scan[1])]
 
 
 def _cut(database: Database, recording_id: int, sequence: int, taken: set[str]) -> tuple[int, list[Update]]:
@@ -86,4 +96,4 @@ def _cut(database: Database, recording_id: int, sequence: int, taken: set[str]) 
         recording_id,
     )
     lengthen = Update("recordings", recording_id, {"last_sequence": sequence - 1}).apply(database)
-    return part, [lengthen, Update("recordings", part, {"discarded": True})]
+    return part, [lengthen, Update("recordings", part, {"discarded": TAKEN_BACK})]

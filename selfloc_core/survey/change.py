@@ -19,6 +19,15 @@ class Change(Protocol):
 
 
 @dataclass(frozen=True)
+class Several:
+    changes: tuple[Change, ...]
+
+    def apply(self, database: Database) -> "Several":
+        inverses = [change.apply(database) for change in self.changes]
+        return Several(tuple(reversed(inverses)))
+
+
+@dataclass(frozen=True)
 class Edit:
     label: str  # completes "Undo ..."
     changes: tuple[Change, ...]
@@ -26,8 +35,7 @@ class Edit:
     def apply(self, survey: Survey) -> "Edit":
         """Makes all of the changes or none, and returns the edit that takes them back."""
         with survey.database.transaction():
-            inverses = [change.apply(survey.database) for change in self.changes]
-        return Edit(self.label, tuple(reversed(inverses)))
+            return Edit(self.label, Several(self.changes).apply(survey.database).changes)
 
 
 def together(label: str, *edits: Edit) -> Edit:

@@ -1,10 +1,12 @@
 """Changes to recordings, phones and access points, as commands that can be undone."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from selfloc_core.errors import InputError
 from selfloc_core.scans.batch import Role
-from selfloc_core.survey.change import Edit, Named, Update
+from selfloc_core.survey.change import Change, Edit, Named, Several, Update
+from selfloc_core.survey.database import Database
 from selfloc_core.survey.survey import Pin
 
 
@@ -30,6 +32,11 @@ def rename_point(recording_ids: Iterable[int], name: str) -> Edit:
 def discard(recording_ids: Iterable[int], label: str = "delete") -> Edit:
     """Hides recordings everywhere. Their scans stay in the file, so this is also how a capture is undone."""
     return _on_recordings(label, recording_ids, discarded=True)
+
+
+def discard_with_parts(recording_ids: Iterable[int], label: str) -> Edit:
+    """Also whatever has been cut from them by the time that it is applied."""
+    return Edit(label, tuple(_DiscardWithParts(int(recording_id)) for recording_id in recording_ids))
 
 
 def pin_access_point(ap: str, pin: Pin) -> Edit:
@@ -62,6 +69,17 @@ def rename_phone(name: str, new_name: str) -> Edit:
     if not new_name:
         raise InputError("A phone needs a name: type one.")
     return Edit(f"rename {name}", (Update("phones", Named("phones", name), {"name": new_name}),))
+
+
+@dataclass(frozen=True)
+class _DiscardWithParts:
+    source_id: int
+
+    def apply(self, database: Database) -> Change:
+        parts = database.execute(
+            "SELECT id FROM recordings WHERE ? IN (id, source_id) AND NOT discarded", self.source_id
+        )
+        return Several(discard(part for (part,) in parts).changes).apply(database)
 
 
 def _switching(on: bool) -> str:

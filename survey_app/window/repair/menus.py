@@ -66,7 +66,7 @@ class RepairMenus(QObject):
     def _offer_roles(self, menu: QMenu, selection: Selection) -> None:
         menu.addSeparator()
         for role in selection.other_roles:
-            relabel = self._doing(selection, partial(edits.set_role, role=role))
+            relabel = self._doing(selection.open_to(role), partial(edits.set_role, role=role))
             _offer(menu, f"Mark as {ROLE_NAMES[role]}", _ROLE_ICONS[role], relabel)
         menu.addSeparator()
 

@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from selfloc_core.errors import InputError
+from selfloc_core.merging.merge import merge_survey
 from selfloc_core.repair.selection import Selection
 from selfloc_core.repair.time_ranges import TimeRange, edit_time_range, recording_times
 from selfloc_core.scans.batch import Role
@@ -13,6 +14,7 @@ from selfloc_core.survey import edits
 from selfloc_core.survey.loading import load_recordings, load_scans
 from selfloc_core.survey.recording import Target, append_scans, begin_capture
 from selfloc_core.survey.storing import add_scans
+from selfloc_core.survey.survey import Survey
 from selfloc_core.tables.scan_table import from_table
 from tests.sites import GRID, stops, unlabelled, walk
 
@@ -56,6 +58,37 @@ def test_a_late_scan_joins_the_last_part_of_a_cut_recording(survey):
     edit_time_range(survey, [recording], TimeRange(0, 1), edits.discard)
     append_scans(survey, [(recording, 3, Scan(3, ()))])
     assert load_scans(survey).rows["time"].tolist() == [2, 3]
+
+
+def test_what_a_phone_delivers_late_of_a_walk_is_not_deleted_with_a_range_before_it(survey):
+    recording = begin_capture(survey, Target("Walk", "", None), {"id": "Pixel"}, 0).recording_ids["id"]
+    append_scans(survey, [(recording, number, Scan(number, ())) for number in range(3)])
+    undo = edit_time_range(survey, [recording], TimeRange(1, 2), edits.discard)
+    append_scans(survey, [(recording, number, Scan(number, ())) for number in range(3, 6)])
+    assert load_scans(survey).rows["time"].tolist() == [0, 3, 4, 5]
+    undo.apply(survey)
+    assert survey.recordings()["scans"].to_dict() == {recording: 6}
+
+
+def test_taking_back_a_capture_takes_the_parts_that_were_cut_from_it_meanwhile(survey):
+    recording = begin_capture(survey, Target("A1", "", (0, 0)), {"id": "Pixel"}, 0).recording_ids["id"]
+    take_back = edits.discard_with_parts([recording], "capture A1")
+    append_scans(survey, [(recording, number, Scan(number, ())) for number in range(3)])
+    edit_time_range(survey, [recording], TimeRange(1, 1), edits.discard)
+    redo = take_back.apply(survey)
+    assert survey.recordings().empty
+    redo.apply(survey)
+    assert load_scans(survey).rows["time"].tolist() == [0, 2]
+
+
+def test_a_merge_that_was_cut_and_wholly_undone_can_be_made_again(survey, tmp_path):
+    with Survey.create(other := tmp_path / "other.survey") as colleague:
+        add_scans(colleague, from_table(stops(GRID[:1], 5, time=range(5))).scans)
+    arrival = merge_survey(survey, other, {})
+    edit_time_range(survey, survey.recordings().index, TimeRange(1, 2), switch_off).apply(survey)
+    arrival.undo.apply(survey)
+    merge_survey(survey, other, {})
+    assert load_scans(survey).rows["time"].tolist() == [0, 1, 2, 3, 4]
 
 
 def test_an_empty_range_is_refused(survey):

@@ -7,11 +7,14 @@ import sys
 from contextlib import closing
 
 import pytest
+from PySide6.QtWidgets import QWidget
+from typer.testing import CliRunner
 
 from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.storing import add_scans
 from selfloc_core.survey.survey import Survey
 from selfloc_core.tables.scan_table import from_table
+from survey_app.cli.main import app
 from tests.sites import GRID, stops
 
 ENDLESS_CAPTURE = """
@@ -87,6 +90,23 @@ def test_a_survey_opens_on_the_floor_view_and_panel_that_it_was_left_with(survey
     surveyor.settle()
     assert (surveyor.session.document.map.floor.name, surveyor.workspace.drawer.showing) == ("Upper", "APs")
     assert surveyor.map.view.framing() == pytest.approx(framing_m, abs=0.1)
+
+
+def test_the_window_shows_what_a_command_did_and_its_undo_spares_that(surveyor, two_floors, tmp_path, qtbot):
+    surveyor.open(two_floors)
+    surveyor.choose_from_menu("P1", "Delete")
+    qtbot.addWidget(terminal := QWidget())
+    with qtbot.waitActive(terminal):
+        terminal.show()
+        terminal.activateWindow()
+    stops([(2, 2)], 5, seed=1, name="later", floor="Ground").to_csv(table := tmp_path / "later.csv", index=False)
+    assert CliRunner().invoke(app, ["import", str(two_floors), str(table)]).exit_code == 0
+    surveyor.type()  # which comes back to the window
+    surveyor.settle()
+    assert surveyor.session.document.map.tally.scans == 96 - 2 + 5
+    surveyor.type("Ctrl+Z")
+    surveyor.settle()
+    assert surveyor.session.document.map.tally.scans == 96 + 5
 
 
 def test_a_read_only_survey_can_be_looked_at_and_stays_as_it_is(surveyor, two_floors):

@@ -151,6 +151,17 @@ def test_recordings_phones_and_time_ranges_are_edited_and_it_all_undoes(repairer
     assert stored(repairer).rows.equals(after)
 
 
+def test_marking_all_of_a_phone_leaves_its_test_points_alone(repairer):
+    panel = repairer.workspace.commands.repair.recordings
+    repairer.choose_from_menu("P1", "Mark as test")
+    repairer.type("Ctrl+Shift+R")
+    idle(repairer)
+    QTest.keyClick(panel.phone, Qt.Key.Key_End)
+    for role, training_scans in (("unlabelled", 138), ("training", 276)):
+        choose(repairer, panel.phone_menu, f"Mark as {role}")
+        assert (len(stored(repairer, Role.TEST)), len(stored(repairer, Role.TRAIN))) == (12, training_scans)
+
+
 def test_a_point_is_inspected_and_a_stretch_of_it_moved_elsewhere(repairer):
     inspector = repairer.workspace.commands.repair.inspector
     assert repairer.points["P1"].xy_m == (1, 1)
