@@ -27,7 +27,9 @@ def draw_figure(results: pd.DataFrame, measure: str, study: Study, note: str, pa
     axes.spines[["top", "right"]].set_visible(False)
     axes.set_axisbelow(True)
     axes.grid(axis="y", alpha=0.3)
-    for label in figure.legend(loc="outside lower center", ncols=min(len(series), 3), frameon=False).get_texts():
+    for label in figure.legend(
+        loc="outside lower center", ncols=3 if len(series) == 3 else 2, frameon=False
+    ).get_texts():
         label.set_parse_math(False)
     with replacing(path) as scratch:
         figure.savefig(scratch)

@@ -3,9 +3,13 @@
 import hashlib
 import multiprocessing
 import os
+import signal
+import threading
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
+from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
 import msgspec
@@ -13,6 +17,7 @@ import pandas as pd
 import shapely
 from threadpoolctl import threadpool_limits
 
+from selfloc_core.errors import InputError
 from selfloc_core.experiments.conditions import Recipe
 from selfloc_core.methods.registry import method_class
 from selfloc_core.model.file import model_to_bytes, write_model
@@ -44,14 +49,32 @@ class ModelStore:
         self._folder.mkdir(parents=True, exist_ok=True)
         done = len(wanted) - len(missing)
         report(Progress("Training models", done, len(wanted)))
-        pool = ProcessPoolExecutor(workers or os.cpu_count(), multiprocessing.get_context("spawn"))
+        context = multiprocessing.get_context("spawn")
+        lifeline, held_end = context.Pipe(duplex=False)
+        pool = ProcessPoolExecutor(workers or os.cpu_count(), context, _live_while_open, (lifeline,))
         try:
             jobs = [pool.submit(_train, self._material, recipe, path) for path, recipe in missing.items()]
             for count, job in enumerate(as_completed(jobs), done + 1):
                 job.result()
                 report(Progress("Training models", count, len(wanted)))
+            pool.shutdown()
+        except BrokenProcessPool:
+            raise InputError("Training stopped, perhaps for lack of memory: run again with fewer --workers.") from None
         finally:
+            held_end.close()
             pool.shutdown(cancel_futures=True)
+            lifeline.close()
+
+
+def _live_while_open(lifeline: Connection) -> None:
+    """Ends this worker as soon as the study is interrupted, fails or is killed, and not a model or two later."""
+
+    def watch() -> None:
+        wait([lifeline])
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _train(material: Material, recipe: Recipe, path: Path) -> None:

@@ -6,10 +6,12 @@ from PIL import Image
 from selfloc_core.errors import InputError
 from selfloc_core.experiments.catalogue import STUDIES, Preset
 from selfloc_core.experiments.conditions import Probe, Recipe, Unit
+from selfloc_core.experiments.model_store import ModelStore
 from selfloc_core.experiments.runner import Experiment, run_experiment
 from selfloc_core.experiments.studies import Designer
 from selfloc_core.survey.storing import add_scans
 from selfloc_core.tables.scan_table import from_table, to_table
+from selfloc_core.training.material import Material
 from selfloc_core.training.options import TrainingOptions
 from tests.sites import GRID, QUICK, stops
 
@@ -66,3 +68,17 @@ def test_the_phone_study_needs_two_phones(survey, tmp_path):
     add_scans(survey, from_table(stops(GRID)).scans)
     with pytest.raises(InputError, match="two phones"):
         run_experiment(survey, Experiment("phones", tmp_path))
+
+
+def test_an_interruption_ends_the_workers_in_the_middle_of_their_models(tmp_path):
+    endless = TrainingOptions("dual-modality", settings={"epochs": 100_000, "patience": 100_000})
+    recipes = [Recipe(TrainingOptions("knn")), Recipe(endless)]
+    store = ModelStore(tmp_path, Material(SCANS))
+
+    def interrupt(progress):
+        if progress.done:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        store.train_missing(recipes, 1, interrupt)
+    assert list(tmp_path.iterdir()) == [store.path(recipes[0])]
