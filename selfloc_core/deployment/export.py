@@ -29,7 +29,7 @@ def _described_graph(model: Model) -> onnx.ModelProto:
         del node.metadata_props[:]  # stack traces, which would carry this computer's paths
     channels = model.site.channels
     columns = [*(f"{ap} rtt (m)" for ap in channels.rtt), *(f"{ap} rssi (dBm)" for ap in channels.rssi)]
-    facts = {"columns": columns, "floors": model.site.floors, "window": model.method.settings.window}
+    facts = {"columns": columns, "floors": model.site.floors, "window": model.method.reach}
     onnx.helper.set_model_props(graph, {name: msgspec.json.encode(fact).decode() for name, fact in facts.items()})
     return graph
 

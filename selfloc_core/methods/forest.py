@@ -1,20 +1,25 @@
 """Extremely randomized trees, grown by scikit-learn and kept as plain arrays so that the file needs no pickle."""
 
+from typing import Annotated
+
+import msgspec
 import numpy as np
 
 from selfloc_core.arrays import Floats, Ints
 from selfloc_core.methods.matching import with_placeholders
-from selfloc_core.methods.method import Count, Settings, WindowMethod
+from selfloc_core.methods.method import Settings, WindowMethod
+from selfloc_core.model.checks import check_indices, check_numbers, require
 from selfloc_core.model.stream import Stream
 from selfloc_core.training.dataset import Dataset
+from selfloc_core.training.limits import check_forest_size
 from selfloc_core.training.progress import Run
 
 _FEATURE_SHARE = 0.5
-_LEAF = -1
+_LEAF, _NO_FEATURE = -1, -2  # as scikit-learn marks them
 
 
 class ForestSettings(Settings, frozen=True):
-    trees: Count = 100
+    trees: Annotated[int, msgspec.Meta(ge=1, le=2000)] = 100
 
 
 class Forest(WindowMethod[ForestSettings]):
@@ -26,6 +31,7 @@ class Forest(WindowMethod[ForestSettings]):
         from sklearn.ensemble import ExtraTreesRegressor  # slow to import, and not needed for fixes
 
         rows = data.labelled_rows
+        check_forest_size(len(rows) + len(held_out.labelled_rows), self.settings.trees)
         forest = ExtraTreesRegressor(self.settings.trees, max_features=_FEATURE_SHARE, random_state=run.seed, n_jobs=-1)
         trees = [tree.tree_ for tree in forest.fit(self.features(data.stream, rows), data.targets[rows]).estimators_]
         self.roots = np.cumsum([0] + [tree.node_count for tree in trees[:-1]])
@@ -35,6 +41,17 @@ class Forest(WindowMethod[ForestSettings]):
         self.feature = np.concatenate([tree.feature for tree in trees], dtype=np.int32)
         self.threshold = np.concatenate([tree.threshold for tree in trees])
         self.value = np.vstack([tree.value[:, :, 0] for tree in trees], dtype=np.float32)
+
+    def check_stored(self) -> None:
+        check_numbers(self.value, (None, self.site.target_size))
+        nodes = len(self.value)
+        check_numbers(self.threshold, (nodes,))
+        check_indices(self.roots, (self.settings.trees,), nodes)
+        check_indices(self.children, (nodes, 2), nodes, _LEAF)
+        check_indices(self.feature, (nodes,), len(self.site.channels), _NO_FEATURE)
+        [branches] = np.nonzero(self.children[:, 0] != _LEAF)
+        require(np.all(self.children[branches] > branches[:, None]))  # or a descent might never end
+        require(np.all(self.feature[branches] >= 0))
 
     def estimate(self, stream: Stream, rows: Ints) -> Floats:
         features = self.features(stream, rows)

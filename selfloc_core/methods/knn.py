@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from selfloc_core.arrays import Floats, Ints
 from selfloc_core.methods.matching import blend_nearest, with_placeholders
 from selfloc_core.methods.method import Settings, WindowMethod
+from selfloc_core.model.checks import check_numbers
 from selfloc_core.model.stream import Stream
 from selfloc_core.training.dataset import Dataset
 from selfloc_core.training.progress import Run
@@ -26,6 +27,7 @@ class NearestNeighbours(WindowMethod[Settings]):
     settings_type = Settings
     stored = ("fingerprints", "targets", "choice")
     validation_rounds = 6
+    most_spots = 8000
 
     def fit(self, data: Dataset, held_out: Dataset, run: Run) -> None:
         self.fingerprints, self.targets = data.fingerprints()
@@ -37,6 +39,12 @@ class NearestNeighbours(WindowMethod[Settings]):
             miss = blend_nearest(distances[weight], self.targets, neighbours) - self.targets
             errors[neighbours, weight] = np.hypot(miss[:, 0], miss[:, 1]).mean()
         self.choice = np.array(min(errors, key=errors.__getitem__))
+
+    def check_stored(self) -> None:
+        check_numbers(self.targets, (None, self.site.target_size))
+        check_numbers(self.fingerprints, (len(self.targets), len(self.site.channels)), gaps=True)
+        check_numbers(self.choice, (2,), 0)
+        check_numbers(self.choice[:1], (1,), 1)
 
     def estimate(self, stream: Stream, rows: Ints) -> Floats:
         neighbours, metres_per_db = self.choice

@@ -18,7 +18,8 @@ from selfloc_core.training.progress import Progress, Report, Run, ignore
 MOST_WINDOW = 128
 
 Count = Annotated[int, msgspec.Meta(ge=1, le=100_000)]
-Positive = Annotated[float, msgspec.Meta(gt=0, le=1e6)]
+Size = Annotated[int, msgspec.Meta(ge=1, le=256)]
+Positive = Annotated[float, msgspec.Meta(ge=1e-9, le=1e6)]
 Weight = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
@@ -50,10 +51,16 @@ class Method(ABC, Generic[SettingsT]):
     validation_rounds: ClassVar[int] = 1  # cheap methods can afford to hold out every place in turn
     batch_rows: ClassVar[int] = 1024
     knows_its_doubt: ClassVar[bool] = False
+    most_spots: ClassVar[int | None] = None  # for a method whose memory grows fast with the labelled spots
 
     def __init__(self, site: Site, settings: SettingsT) -> None:
         self.site = site
         self.settings = settings
+
+    @property
+    def reach(self) -> int:
+        """How many scans `follow_batch` reads for one row."""
+        return self.settings.window
 
     @abstractmethod
     def fit(self, data: Dataset, held_out: Dataset, run: Run) -> None:
@@ -80,8 +87,13 @@ class Method(ABC, Generic[SettingsT]):
         return {name: getattr(self, name) for name in self.stored}
 
     def restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+        """Raises ValueError or KeyError unless the arrays are fit to give fixes."""
         for name in self.stored:
             setattr(self, name, arrays[name])
+        self.check_stored()
+
+    def check_stored(self) -> None:
+        """Raises ValueError if the `stored` arrays cannot be what `fit` set."""
 
 
 class WindowMethod(Method[SettingsT]):

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from selfloc_core.arrays import Ints
 from selfloc_core.errors import InputError
 from selfloc_core.methods.method import MOST_WINDOW, Estimates, Memory, Method, Settings
+from selfloc_core.model.checks import check_numbers
 from selfloc_core.model.site import Site
 from selfloc_core.model.stream import Stream
 from selfloc_core.radio.ground import Ground
@@ -23,6 +24,8 @@ from selfloc_core.tracking.placing import Pieces
 from selfloc_core.tracking.weighing import Trial, choose_weights, hold_trials, usual_weights
 from selfloc_core.training.dataset import Dataset
 from selfloc_core.training.progress import Run
+
+_MOST_WEIGHT = 1e3
 
 
 class MapSettings(Settings, frozen=True):
@@ -78,8 +81,12 @@ class MapMethod(Method[SettingsT]):
 
     def restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         super().restore(arrays)
+        check_numbers(arrays["weights"], (len(Weights()),), 0, _MOST_WEIGHT)
         weights = Weights(*arrays["weights"].tolist())
-        self.locator = Locator(self.site, map_from_arrays(arrays), weights, self.settings.window)
+        self.locator = Locator(self.site, map_from_arrays(arrays, self.site), weights, self.settings.window)
+
+    def check_stored(self) -> None:
+        check_numbers(self.phone_offsets, (len(self.site.phones) + 1, 2))
 
     def _learn_map(self, data: Dataset, spots: Spots, ground: Ground, weights: Weights) -> Locator:
         site, settings = self.site, self.settings

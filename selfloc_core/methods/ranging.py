@@ -5,6 +5,7 @@ from scipy.special import softmax
 
 from selfloc_core.arrays import Bools, Floats, Ints
 from selfloc_core.methods.method import Positive, Settings, WindowMethod
+from selfloc_core.model.checks import check_numbers
 from selfloc_core.model.stream import Stream
 from selfloc_core.radio.anchors import fit_range_law
 from selfloc_core.radio.ground import Ground
@@ -39,6 +40,11 @@ class Ranging(WindowMethod[RangingSettings]):
                 if heard.any():
                     law = fit_range_law(spots[heard, :2], ranges_m[heard, column], self.site.anchor(ap, floor))
                     self.expected_m[column, cells] = law.expected_m(self.cells[cells, :2])
+
+    def check_stored(self) -> None:
+        check_numbers(self.cells, (None, self.site.target_size))
+        check_numbers(self.log_prior, (len(self.cells),))
+        check_numbers(self.expected_m, (len(self.site.channels), len(self.cells)), gaps=True)
 
     def estimate(self, stream: Stream, rows: Ints) -> Floats:
         ranges_m = stream.recent_median(rows, self.settings.window)

@@ -5,6 +5,7 @@ import numpy as np
 from selfloc_core.arrays import Floats, Ints
 from selfloc_core.methods.matching import blend_nearest
 from selfloc_core.methods.method import Count, Positive, Settings, WindowMethod
+from selfloc_core.model.checks import check_numbers
 from selfloc_core.model.cleaning import UNHEARD_RSSI_DBM
 from selfloc_core.model.stream import Stream
 from selfloc_core.training.dataset import Dataset
@@ -21,10 +22,15 @@ class WiNar(WindowMethod[WiNarSettings]):
     stored = ("fingerprints", "targets")
     validation_rounds = 6
     batch_rows = 256
+    most_spots = 8000
 
     def fit(self, data: Dataset, held_out: Dataset, run: Run) -> None:
         fingerprints, self.targets = data.fingerprints()
         self.fingerprints = fingerprints[:, self.site.channels.is_rtt]
+
+    def check_stored(self) -> None:
+        check_numbers(self.targets, (None, self.site.target_size))
+        check_numbers(self.fingerprints, (len(self.targets), len(self.site.channels.rtt)), gaps=True)
 
     def estimate(self, stream: Stream, rows: Ints) -> Floats:
         channels = self.site.channels

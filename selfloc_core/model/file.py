@@ -1,5 +1,7 @@
 """The .model file: safetensors, with a JSON description among its arrays. Opening one runs no code."""
 
+import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -8,17 +10,29 @@ from typing import Any
 import msgspec
 import numpy as np
 import safetensors.numpy
+import shapely.errors
+from numpy.typing import NDArray
 
 from selfloc_core.arrays import from_json_array, json_array, nest, unnest
 from selfloc_core.errors import InputError
 from selfloc_core.files import replacing
-from selfloc_core.methods.registry import method_class
+from selfloc_core.methods.registry import METHODS, method_class
+from selfloc_core.model.checks import check_numbers, require
 from selfloc_core.model.model import Model, Provenance
 from selfloc_core.model.replay import scans_from_arrays, scans_to_arrays
 from selfloc_core.model.site import Site
 from selfloc_core.training.validation import HeldOut
 
 FORMAT_VERSION = 1
+_DAMAGE = (
+    safetensors.SafetensorError,
+    msgspec.MsgspecError,
+    shapely.errors.ShapelyError,
+    KeyError,
+    TypeError,
+    ValueError,
+    RecursionError,
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +47,11 @@ class _Description(_Versioned):
     site: Site
     radius_scale: float
 
+    def check(self) -> None:
+        require(self.provenance.method in METHODS and 0 <= self.provenance.seed < 2**32)
+        check_numbers(np.array(self.radius_scale), (), 0)
+        self.site.check()
+
 
 def model_to_bytes(model: Model) -> bytes:
     settings = msgspec.to_builtins(model.method.settings)
@@ -44,6 +63,7 @@ def model_to_bytes(model: Model) -> bytes:
         **nest("held_out", vars(model.held_out)),
         **nest("replay", scans_to_arrays(model.replay) if model.replay else {}),
     }
+    arrays["crc32"] = _checksum(arrays)
     return safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in arrays.items()})
 
 
@@ -52,13 +72,18 @@ def model_from_bytes(data: bytes, name: str = "The model") -> Model:
         arrays = safetensors.numpy.load(data)
         if (version := from_json_array(arrays["description"], _Versioned).format_version) > FORMAT_VERSION:
             raise InputError(f"{name} is in the newer model format {version}: upgrade SelfLoc Survey to open it.")
+        if "crc32" in arrays:  # a program that edits a model may drop it
+            require(np.array_equal(arrays.pop("crc32"), _checksum(arrays)))
         described = from_json_array(arrays["description"], _Description)
+        described.check()
         method_type = method_class(described.provenance.method)
         method = method_type(described.site, msgspec.convert(described.settings, method_type.settings_type))
         method.restore(unnest("method", arrays))
         held_out, seen = HeldOut(**unnest("held_out", arrays)), arrays["seen_recordings"]
+        held_out.check(len(described.site.floors))
+        require(seen.ndim == 1 and seen.dtype.kind in "iu")
         replay = scans_from_arrays(stored) if (stored := unnest("replay", arrays)) else None
-    except (safetensors.SafetensorError, msgspec.MsgspecError, KeyError, TypeError, ValueError):
+    except _DAMAGE:
         raise InputError(f"{name} is not a whole SelfLoc model: give a file made by `selfloc train --out`.") from None
     return Model(described.site, method, described.provenance, described.radius_scale, held_out, seen, replay)
 
@@ -70,3 +95,11 @@ def read_model(path: str | PathLike[str]) -> Model:
 def write_model(model_file: bytes, path: Path) -> None:
     with replacing(path) as scratch:
         scratch.write_bytes(model_file)
+
+
+def _checksum(arrays: Mapping[str, NDArray[Any]]) -> NDArray[np.uint32]:
+    """A flipped bit in a weight leaves a model that loads, and is wrong."""
+    crc = 0
+    for name in sorted(arrays):
+        crc = zlib.crc32(arrays[name].tobytes(), crc)
+    return np.array(crc, np.uint32)

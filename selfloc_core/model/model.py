@@ -44,6 +44,8 @@ class Model:
 
     def locate(self, scans: pd.DataFrame) -> pd.DataFrame:
         """From a scan table to its fixes: `x`, `y`, `radius` and `floor`, on the same index."""
+        if not isinstance(scans, pd.DataFrame):
+            raise InputError(f"The scans are of type {type(scans).__name__}: give a scan table as a pandas DataFrame.")
         try:
             table = from_table(scans)
         except InputError as error:

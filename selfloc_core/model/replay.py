@@ -8,9 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from selfloc_core.arrays import from_json_array, json_array
-from selfloc_core.scans.batch import ROW_DEFAULTS, Scans
+from selfloc_core.model.checks import check_indices, check_numbers, require
+from selfloc_core.scans.batch import ROW_DEFAULTS, Role, Scans
 from selfloc_core.scans.places import place_numbers
-from selfloc_core.scans.readings import PACKED_READING
+from selfloc_core.scans.readings import PACKED_READING, Kind
 
 _SCANS_PER_VISIT = 8
 _MOST_LABELLED = 5000
@@ -37,5 +38,13 @@ def scans_to_arrays(scans: Scans) -> dict[str, NDArray[Any]]:
 
 def scans_from_arrays(arrays: Mapping[str, NDArray[Any]]) -> Scans:
     texts = from_json_array(arrays["texts"], dict[str, list[str]])
+    readings, counts, aps = arrays["readings"].view(PACKED_READING), arrays["counts"], tuple(texts["aps"])
+    check_indices(counts, (None,), readings.size + 1)
+    require(readings.shape == (counts.sum(),) and len(set(aps)) == len(aps) and Role.TEST not in texts["role"])
+    require(np.all(readings["ap"] < len(aps)) and np.all(readings["kind"] < len(Kind)))
+    require(arrays["wifi_scan"].dtype == bool and arrays["wifi_scan"].shape == counts.shape)
+    for name in ("time", "x", "y"):
+        check_numbers(arrays[name], counts.shape, -np.inf, np.inf, gaps=True)
+    require(np.array_equal(np.isfinite(arrays["y"]), ~np.isnan(arrays["x"])))
     rows = pd.DataFrame({name: texts[name] if name in _TEXT_COLUMNS else arrays[name] for name in ROW_DEFAULTS})
-    return Scans(rows, tuple(texts["aps"]), arrays["readings"].view(PACKED_READING), arrays["counts"])
+    return Scans(rows, aps, readings, counts)

@@ -9,9 +9,11 @@ import shapely
 from floorplans.area import nearest_inside
 from selfloc_core.arrays import Floats, Ints
 from selfloc_core.errors import InputError
+from selfloc_core.model.checks import check_numbers, require
 from selfloc_core.model.cleaning import Cleaner
 from selfloc_core.scans.batch import Scans
 from selfloc_core.scans.channels import Channels
+from selfloc_core.training.limits import MOST_CHANNELS, MOST_FLOORS
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,22 @@ class Site:
     @property
     def target_size(self) -> int:
         return 2 + len(self.floors)
+
+    def check(self) -> None:
+        """Raises ValueError if it cannot have come from a survey."""
+        require(len(self.channels) <= MOST_CHANNELS and 0 < len(self.floors) == len(self.outlines_wkt) <= MOST_FLOORS)
+        require(len(self.channels))
+        for names in (self.channels.rtt, self.channels.rssi, self.floors, self.phones):
+            require(len(set(names)) == len(names))
+        check_numbers(self.cleaner.limits, (3, len(self.channels)))
+        check_numbers(np.array(self.origin_m), (2,))
+        for outline in self.outlines:
+            if outline is not None:
+                require(shapely.get_dimensions(outline) == 2)
+                check_numbers(shapely.get_coordinates(outline), (None, 2))
+        for anchor in self.anchors.values():
+            require(0 <= anchor.floor < len(self.floors))
+            check_numbers(np.array([*anchor.xy_m, anchor.height_m or 0]), (3,))
 
     def anchor(self, rtt_channel: str, floor: int) -> Anchor | None:
         anchor = self.anchors.get(self.channels.aps[self.channels.rtt_column[rtt_channel]])

@@ -9,6 +9,7 @@ import pandas as pd
 from selfloc_core.arrays import Bools, Floats, Ints
 from selfloc_core.model.site import Site
 from selfloc_core.scans.batch import Scans
+from selfloc_core.scans.spelling import spelled_as
 
 GAP_S = 10.0  # a longer silence, or a clock that steps back, starts a new stretch
 HOLD_SCANS = 32  # how long a value stands in while its AP is not asked again
@@ -31,7 +32,7 @@ class Stream:
         """Also returns the row of `scans` that each row of the stream came from."""
         recording = scans.rows.groupby(["recording", "device"], sort=False).ngroup().to_numpy()
         order = np.argsort(recording, kind="stable")
-        values, asked = site.channels.measure(scans)
+        values, asked = site.channels.measure(replace(scans, aps=spelled_as(scans.aps, site.channels.aps)))
         starts = np.diff(recording[order], prepend=-1) != 0
         time_s = scans.rows["time"].to_numpy()[order]
         phone = pd.Index(site.phones).get_indexer(pd.Index(scans.rows["device"]))[order]

@@ -4,14 +4,18 @@ import math
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
+import pandas as pd
 
 from selfloc_core.arrays import Bools, Floats
+from selfloc_core.errors import InputError
 from selfloc_core.methods.method import Memory
 from selfloc_core.model.model import Model
 from selfloc_core.model.stream import HOLD_SCANS, Stream
 from selfloc_core.scans.readings import Scan, pack
+from selfloc_core.scans.spelling import spelled_as
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Tracker:
         self._model = model
         self._memory = Memory()
         self._phone = model.site.phones.index(device) if device in model.site.phones else -1
-        self._recent: deque[tuple[Floats, Bools, float]] = deque(maxlen=model.method.settings.window + HOLD_SCANS)
+        self._recent: deque[tuple[Floats, Bools, float]] = deque(maxlen=model.method.reach + HOLD_SCANS)
 
     def update(
         self,
@@ -43,16 +47,20 @@ class Tracker:
         """Takes one scan: ranges in metres and RSSI in dBm by AP, and seconds. An AP left out was not heard."""
         channels = self._model.site.channels
         values = np.full(len(channels), np.nan)
-        for given, columns in ((rtt, channels.rtt_column), (rssi, channels.rssi_column)):
-            for ap, value in (given or {}).items():
+        for name, given, columns in (("rtt", rtt, channels.rtt_column), ("rssi", rssi, channels.rssi_column)):
+            by_ap = _by_ap(name, given)
+            for ap, value in zip(spelled_as(list(by_ap), columns), by_ap.values(), strict=True):
                 if ap in columns:
-                    values[columns[ap]] = value
-        return self._advance(values, np.ones(len(channels), bool), time)
+                    values[columns[ap]] = _number(f"{name}[{ap!r}]", value)
+        if math.isinf(time_s := _number("time", time)):
+            raise InputError("time is infinite: give seconds, or None.")
+        return self._advance(values, np.ones(len(channels), bool), time_s)
 
     def observe(self, scan: Scan) -> Fix:
         """Takes one scan as a phone reports it."""
         aps, readings = pack(scan.readings)
         channels = self._model.site.channels
+        aps = spelled_as(aps, channels.aps)
         values, asked = channels.measure_packed(aps, readings, np.array([len(readings)]), np.array([scan.wifi_scan]))
         return self._advance(values[0], asked[0], scan.time_s)
 
@@ -69,3 +77,19 @@ class Tracker:
         [(x, y)], [floor] = model.site.positions(estimates.targets)
         radius_m = float(model.calibrated_m(estimates.radius_m)[0])
         return Fix(float(x), float(y), radius_m, model.site.floors[floor] or None)
+
+
+def _by_ap(name: str, given: object) -> dict[str, object]:
+    if given is None:
+        return {}
+    if not isinstance(given, Mapping | pd.Series):
+        raise InputError(f"{name} is of type {type(given).__name__}: give a dict from each AP's name to its value.")
+    return {str(ap): value for ap, value in given.items()}
+
+
+def _number(name: str, value: object) -> float:
+    if value is None or value is pd.NA:
+        return math.nan
+    if not isinstance(value, Real):
+        raise InputError(f"{name} is of type {type(value).__name__}: give a number, or None.")
+    return float(value)

@@ -3,7 +3,7 @@
 from torch import nn
 
 from selfloc_core.methods.method import Count, Share, Weight
-from selfloc_core.networks.loop import LoopSettings
+from selfloc_core.networks.loop import BatchSize, LoopSettings
 from selfloc_core.networks.network_method import NetworkMethod
 from selfloc_core.networks.scaling import PositionHead, SignalScaler
 
@@ -17,7 +17,7 @@ class DualModalitySettings(LoopSettings, frozen=True):
     """The paper's section 3.5."""
 
     weight_decay: Weight = 1e-4
-    batch_size: Count = 32
+    batch_size: BatchSize = 32
     epochs: Count = 750
     dropout: Share = 0.2
 

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from selfloc_core.arrays import Floats, Ints, nest, unnest
 from selfloc_core.methods.radio_map import MapMethod, MapSettings
+from selfloc_core.model.checks import check_numbers
 from selfloc_core.model.site import Site
 from selfloc_core.model.stream import Stream
 from selfloc_core.networks.pupil import Pupil, PupilSettings
 from selfloc_core.networks.scaling import WRONG_FLOOR_M
-from selfloc_core.radio.ground import Ground
+from selfloc_core.radio.ground import FINEST_PITCH_M, Ground
 from selfloc_core.tracking.follower import Hint
 from selfloc_core.tracking.locator import Hints
 from selfloc_core.training.dataset import Dataset
@@ -33,6 +34,10 @@ class GuidedSelfLoc(MapMethod[GuidedSettings]):
         super().__init__(site, settings)
         self.pupil = Pupil(site, settings.network)
         self._taught = False
+
+    @property
+    def reach(self) -> int:
+        return self.pupil.reach
 
     def teach(self, data: Dataset, held_out: Dataset, run: Run) -> Hints | None:
         """The network trains once. In later rounds of validation it has seen the held-out places, and keeps quiet."""
@@ -56,6 +61,11 @@ class GuidedSelfLoc(MapMethod[GuidedSettings]):
         super().restore(arrays)
         self.pupil.restore(unnest("network", arrays))
         self.hints = self._opinions
+
+    def check_stored(self) -> None:
+        super().check_stored()
+        check_numbers(self.network_error_m, (), FINEST_PITCH_M / 2)
+        check_numbers(self.network_radius_m, (), 0)
 
     def _opinions(self, stream: Stream, rows: Ints) -> Iterator[Hint]:
         return (partial(self._opinion, estimate) for estimate in self.pupil.estimate(stream, rows))

@@ -4,7 +4,9 @@ import copy
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Annotated
 
+import msgspec
 import torch
 from torch import Tensor, nn
 
@@ -14,11 +16,13 @@ from selfloc_core.training.progress import Progress, Report
 # With a handful of labelled points an epoch would be one step, and patience would run out before learning began.
 _LEAST_STEPS_PER_EPOCH = 5
 
+BatchSize = Annotated[int, msgspec.Meta(ge=2, le=2048)]  # contrast compares every pair of a batch
+
 
 class LoopSettings(Settings, frozen=True):
     learning_rate: Positive = 1e-3
     weight_decay: Weight = 0.0
-    batch_size: Count = 128
+    batch_size: BatchSize = 128
     epochs: Count = 1000  # at most, in each phase
     patience: Count = 20  # epochs without progress on the held-out points before a phase stops
 

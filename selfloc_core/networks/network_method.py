@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from selfloc_core.arrays import Floats, Ints
 from selfloc_core.methods.method import WindowMethod
+from selfloc_core.model.checks import check_numbers, require
 from selfloc_core.model.site import Site
 from selfloc_core.model.stream import Stream
 from selfloc_core.networks.loop import LoopSettings, Phase, optimize
@@ -23,6 +24,8 @@ from selfloc_core.training.progress import Run
 _MOST_CHECKED_ROWS = 512
 _SMALL_WEIGHTS = 300_000
 _LEAST_FINAL_EPOCHS = 10
+_MOST_WEIGHT = 1e12
+_LEAST_VALUES = {"running_var": 0, "span": 1e-9}  # of the buffers that are rooted, or divided by
 
 SettingsT = TypeVar("SettingsT", bound=LoopSettings)
 NetworkT = TypeVar("NetworkT", bound=nn.Module)
@@ -123,10 +126,15 @@ class NetworkMethod(WindowMethod[SettingsT], Generic[SettingsT, NetworkT]):
         return {name: tensor.numpy() for name, tensor in self.network.state_dict().items()}
 
     def restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
-        try:
-            self.network.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
-        except RuntimeError as mismatch:
-            raise ValueError("the weights do not fit the network") from mismatch
+        fresh = self.arrays()
+        require(arrays.keys() == fresh.keys())
+        for name, array in arrays.items():
+            require(array.dtype == fresh[name].dtype and array.shape == fresh[name].shape)
+            if array.dtype.kind == "f":
+                check_numbers(
+                    array, array.shape, _LEAST_VALUES.get(name.rpartition(".")[2], -_MOST_WEIGHT), _MOST_WEIGHT
+                )
+        self.network.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from selfloc_core.arrays import Ints
 from selfloc_core.methods.method import Count, Memory, Positive, Share
 from selfloc_core.model.stream import Stream
 from selfloc_core.networks.augmentations import shortening
-from selfloc_core.networks.loop import Phase, optimize
+from selfloc_core.networks.loop import BatchSize, Phase, optimize
 from selfloc_core.networks.selfloc import Layers, SelfLoc, SelfLocSettings, Width
 from selfloc_core.tracking.locator import Locator
 from selfloc_core.training.dataset import Dataset
@@ -29,7 +29,7 @@ _NEIGHBOUR_SDS = 0.7  # how differently a spot beside a surveyed one reads, in d
 
 class PupilSettings(SelfLocSettings, frozen=True):
     learning_rate: Positive = 4e-3
-    batch_size: Count = 64
+    batch_size: BatchSize = 64
     width: Width = 64
     layers: Layers = 1
     dropout: Share = 0.0

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from selfloc_core.methods.method import Count
+from selfloc_core.methods.method import Count, Size
 from selfloc_core.networks.loop import LoopSettings, Phase, optimize
 from selfloc_core.networks.losses import negative_correlation
 from selfloc_core.networks.network_method import NetworkMethod
@@ -16,7 +16,7 @@ _HIDDEN = 128
 
 
 class RRLocSettings(LoopSettings, frozen=True):
-    components: Count = 8
+    components: Size = 8
     correlation_epochs: Count = 10
 
 

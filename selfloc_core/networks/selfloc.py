@@ -21,8 +21,9 @@ from selfloc_core.training.progress import Run
 
 _UNCERTAINTY_DRAWS = 8
 
-Width = Annotated[int, msgspec.Meta(ge=HEADS, le=1024, multiple_of=HEADS)]
-Layers = Annotated[int, msgspec.Meta(ge=1, le=24)]
+# The upper ends are those of Table 3.
+Width = Annotated[int, msgspec.Meta(ge=HEADS, le=512, multiple_of=HEADS)]
+Layers = Annotated[int, msgspec.Meta(ge=1, le=12)]
 
 
 class SelfLocSettings(LoopSettings, frozen=True):

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from selfloc_core.arrays import Bools
-from selfloc_core.methods.method import Count, Positive, Share, Weight
+from selfloc_core.methods.method import Count, Positive, Share, Size, Weight
+from selfloc_core.model.checks import check_numbers
 from selfloc_core.networks.augmentations import dropout
 from selfloc_core.networks.loop import LoopSettings, Phase, optimize
 from selfloc_core.networks.network_method import NetworkMethod
@@ -22,9 +23,9 @@ _KERNEL_WIDTHS = np.geomspace(0.01, 3, 12)
 
 class WiDeepSettings(LoopSettings, frozen=True):
     learning_rate: Positive = 1e-2
-    batch_size: Count = 16  # scans of every point
+    batch_size: Size = 16  # scans of every point
     epochs: Count = 40
-    hidden: Count = 8
+    hidden: Size = 8
     noise_db: Weight = 3.0
     masking: Share = 0.1
 
@@ -55,6 +56,7 @@ class Autoencoders(nn.Module):
 class WiDeep(NetworkMethod[WiDeepSettings, Autoencoders]):
     settings_type = WiDeepSettings
     batch_rows = 64
+    most_spots = 8000
     _points = 1
 
     def build(self) -> Autoencoders:
@@ -90,7 +92,9 @@ class WiDeep(NetworkMethod[WiDeepSettings, Autoencoders]):
             network.kernel_width.fill_(min(_KERNEL_WIDTHS, key=lambda width: self._error_with(width, held_out)))
 
     def restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
-        self._points = len(arrays["targets"])
+        check_numbers(arrays["encode"], (None, len(self.site.channels), self.settings.hidden))
+        check_numbers(arrays["kernel_width"], (), _KERNEL_WIDTHS[0] / 2)
+        self._points = len(arrays["encode"])
         self.network = self.build().eval()
         super().restore(arrays)
 

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize
+from scipy.spatial.distance import cdist
 
 from selfloc_core.arrays import Floats
 
@@ -42,9 +44,13 @@ class Residuals:
     """One channel's misfit to its law, at n spots."""
 
     values: Floats
-    distances_m: Floats  # (n, n)
+    xy_m: Floats
     leeway: Floats  # (n, parameters): the law's own uncertainty joins the kernel as a linear term
     noise: Floats  # the variance at each spot, as a multiple of `Kernel.spot_sd` squared
+
+    @cached_property
+    def distances_m(self) -> Floats:
+        return cdist(self.xy_m, self.xy_m)
 
     def covariance(self, kernel: Kernel) -> Floats:
         return (
@@ -52,8 +58,8 @@ class Residuals:
         )
 
     def near_first(self, count: int) -> "Residuals":
-        keep = np.argsort(self.distances_m[0])[:count]
-        return Residuals(self.values[keep], self.distances_m[np.ix_(keep, keep)], self.leeway[keep], self.noise[keep])
+        keep = np.argsort(cdist(self.xy_m[:1], self.xy_m)[0])[:count]
+        return Residuals(self.values[keep], self.xy_m[keep], self.leeway[keep], self.noise[keep])
 
 
 def tune_kernel(channels: Sequence[Residuals], prior: Kernel) -> Kernel:

@@ -14,7 +14,7 @@ from selfloc_core.arrays import Floats, Ints
 from selfloc_core.model.site import Site
 
 HEADINGS = np.array([(1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1)])
-_FINEST_PITCH_M = 0.2
+FINEST_PITCH_M = 0.2
 _FINEST_RSSI_PITCH_M = 0.5
 _MOST_CELLS = 20_000
 _MOST_DRAFT_CELLS = 3000
@@ -23,7 +23,7 @@ _LEAST_SPACING_M = 0.5
 _REACH_IN_SPACINGS = 2
 _LEAST_REACH_M = 3.0
 _MOST_CLEARANCE_M, _CLEARANCE_SD_M = 0.6, 0.25
-_LEAST_LOG_PRIOR = -5.0
+LEAST_LOG_PRIOR = -5.0
 _FLOOR_APART_M = 1e4
 _BLOCK_CELLS = 4
 
@@ -51,17 +51,19 @@ class Ground:
             for number, near in spots.items()
         }
         most_cells = min(_MOST_DRAFT_CELLS if draft else _MOST_CELLS, _MOST_TABLE_ENTRIES // len(site.channels))
-        finest_m = _FINEST_PITCH_M if site.channels.rtt else _FINEST_RSSI_PITCH_M
+        finest_m = FINEST_PITCH_M if site.channels.rtt else _FINEST_RSSI_PITCH_M
         grid = Grid(max(finest_m, float(shapely.area(list(areas.values())).sum() / most_cells) ** 0.5))
         parts = []
         for number, area in areas.items():
-            xy_m = grid.cells(area).xy_m
-            xy_m = xy_m if len(xy_m) else shapely.get_coordinates(shapely.point_on_surface(area))
+            pieces = [area] if grid.can_cover(area) else shapely.get_parts(area)  # such as buildings far apart
+            xy_m = np.vstack([grid.cells(piece).xy_m for piece in pieces])
+            if not len(xy_m):  # thinner than a cell
+                xy_m = grid.cells(shapely.buffer(area, grid.pitch_m)).xy_m
             if site.outlines[number]:
                 away = _crowding(area, xy_m, spots[number].data)
             else:
                 away = np.asarray(spots[number].query(xy_m)[0]) / spacing_m
-            parts.append((xy_m, np.full(len(xy_m), number), np.maximum(-(away**2) / 2, _LEAST_LOG_PRIOR)))
+            parts.append((xy_m, np.full(len(xy_m), number), np.maximum(-(away**2) / 2, LEAST_LOG_PRIOR)))
         xy_m, floors, log_prior = map(np.concatenate, zip(*parts, strict=True))
         return cls(xy_m.astype(np.float32), floors, log_prior.astype(np.float32), grid.pitch_m)
 

@@ -88,7 +88,7 @@ def build_map(site: Site, ground: Ground, spots: Spots, laws: Laws, *, residuals
 class _Floor:
     def __init__(self, cells_m: Floats, spots: Spots) -> None:
         self._cells_m, self._spots, self._xy_m = cells_m, spots, spots.targets[:, :2]
-        self._between_m, self._to_cells_m = cdist(self._xy_m, self._xy_m), cdist(self._xy_m, cells_m).astype(np.float32)
+        self._to_cells_m = cdist(self._xy_m, cells_m).astype(np.float32)
 
     def values(self, modality: Modality, laws: Mapping[int, RangeLaw | None], residuals: bool) -> Floats:
         """(2, channels, cells): the mean and variance of the channels whose columns `laws` lists."""
@@ -102,7 +102,8 @@ class _Floor:
             if column in misfits:
                 typical = float(np.median(self._spots.values[heard[column], column]))
                 trend = _trend(modality, laws[column], self._cells_m, typical)
-                correction, variance = predict(misfits[column], kernel, covariance[heard[column]], trend.leeway)
+                known = misfits.pop(column)  # its table of distances is large, and must not outlive this round
+                correction, variance = predict(known, kernel, covariance[heard[column]], trend.leeway)
                 mean = trend.expected + correction
                 if modality.is_rtt:
                     variance *= (np.maximum(mean, 0) + _NEAR_M) / (max(typical, 0) + _NEAR_M)
@@ -112,7 +113,7 @@ class _Floor:
     def hearing(self) -> Floats:
         """(channels, cells): the share of scans that heard each channel, averaged over the spots around each cell."""
         spots = self._spots
-        third_nearest_m = np.sort(self._between_m, axis=1)[:, :4].max(axis=1)
+        third_nearest_m = np.sort(cdist(self._xy_m, self._xy_m), axis=1)[:, :4].max(axis=1)
         width_m = max(_LEAST_HEARING_WIDTH_M, float(np.median(third_nearest_m)))
         nearness = np.exp(-0.5 * np.minimum(self._to_cells_m / width_m, _MOST_HEARING_WIDTHS) ** 2)
         asked = spots.asked > 0
@@ -126,7 +127,7 @@ class _Floor:
         values = self._spots.values[at, column]
         trend = _trend(modality, law, self._xy_m[at], float(np.median(values)))
         noise = modality.noise(self._spots)[at]
-        return Residuals(values - trend.expected, self._between_m[np.ix_(at, at)], trend.leeway, noise)
+        return Residuals(values - trend.expected, self._xy_m[at], trend.leeway, noise)
 
 
 def _trend(modality: Modality, law: RangeLaw | None, xy_m: Floats, typical: float) -> Trend:

@@ -13,6 +13,8 @@ from selfloc_core.scans.places import gather_spots
 
 # A blocked path only adds range, so the short end of a spot's ranges is nearest to the truth.
 _RANGE_QUANTILE = 0.1
+MOST_SPOTS_PER_FLOOR = 2000  # a Gaussian process takes their square in memory, and their cube in time
+_WIDENING = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,9 +72,13 @@ class Spots(Observation):
 
     @classmethod
     def surveyed(cls, stream: Stream, rows: Ints, targets: Floats, is_rtt: Bools) -> Self:
-        """Gathers the rows by where `targets` says that each was taken."""
-        group, centres = gather_spots(targets)
-        return cls.at(Observation.of_groups(stream, rows, group, is_rtt), centres)
+        """Gathers the rows by where `targets` says that each was taken, into wider spots if there would be too many."""
+        widening = np.ones(targets.shape[1])
+        while True:
+            group, centres = gather_spots(targets / widening)
+            if np.bincount(centres[:, 2:].argmax(axis=1)).max() <= MOST_SPOTS_PER_FLOOR:
+                return cls.at(Observation.of_groups(stream, rows, group, is_rtt), centres * widening)
+            widening[:2] *= _WIDENING
 
     @property
     def floor(self) -> Ints:

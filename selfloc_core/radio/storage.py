@@ -7,9 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from selfloc_core.arrays import from_json_array, json_array
+from selfloc_core.model.checks import check_indices, check_numbers, require
+from selfloc_core.model.site import Site
 from selfloc_core.radio.anchors import RangeLaw
-from selfloc_core.radio.ground import Ground
+from selfloc_core.radio.ground import FINEST_PITCH_M, LEAST_LOG_PRIOR, Ground
 from selfloc_core.radio.mapping import RadioMap
+
+_TINY = 1e-6
 
 
 def map_to_arrays(radio_map: RadioMap) -> dict[str, NDArray[Any]]:
@@ -26,7 +30,17 @@ def map_to_arrays(radio_map: RadioMap) -> dict[str, NDArray[Any]]:
     }
 
 
-def map_from_arrays(arrays: Mapping[str, NDArray[Any]]) -> RadioMap:
+def map_from_arrays(arrays: Mapping[str, NDArray[Any]], site: Site) -> RadioMap:
+    check_numbers(arrays["cells_m"], (None, 2))
+    require(arrays["cells_m"].dtype == np.float32)
+    channels, cells = len(site.channels), len(arrays["cells_m"])
+    check_indices(arrays["cell_floors"], (cells,), len(site.floors))
+    check_numbers(arrays["log_prior"], (cells,), LEAST_LOG_PRIOR, 0)
+    check_numbers(arrays["pitch_m"], (), FINEST_PITCH_M)
+    check_numbers(arrays["mean"], (channels, cells))
+    check_numbers(arrays["variance"], (channels, cells), _TINY)
+    check_numbers(arrays["hearing"], (channels, cells), _TINY, 1 - _TINY)
     ground = Ground(arrays["cells_m"], arrays["cell_floors"], arrays["log_prior"], float(arrays["pitch_m"]))
     laws = {(floor, ap): law for floor, ap, law in from_json_array(arrays["laws"], list[tuple[int, str, RangeLaw]])}
+    require(all(0 <= floor < len(site.floors) and ap in site.channels.rtt_column for floor, ap in laws))
     return RadioMap(ground, laws, arrays["mean"], arrays["variance"], arrays["hearing"])

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from selfloc_core.arrays import Floats, Ints
+from selfloc_core.model.stream import GAP_S
 from selfloc_core.radio.ground import Ground
 from selfloc_core.radio.likelihood import Scorer, Weights
 from selfloc_core.radio.spots import Observation
@@ -117,7 +118,8 @@ class Follower:
 
     def _arrive(self, time_s: float) -> None:
         elapsed_s = time_s - self._last_s
-        if self._at_spot and elapsed_s + self._stood_s >= 0:
+        # Callers may skip scans, and the work of `advance` grows with the time that it has to cover.
+        if self._at_spot and elapsed_s <= GAP_S and elapsed_s + self._stood_s >= 0:
             self._stride_s = max(1e-3, elapsed_s + min(self._stood_s, _LONGEST_STRIDE_S))
             on_leaving = self._motion.narrowed(self._belief_on_arrival, *self._likely)
             self._believe_on_arrival(self._motion.advance(on_leaving, self._stride_s))

@@ -15,7 +15,10 @@ from selfloc_core.scans.batch import Role, Scans
 from selfloc_core.scans.channels import Channels
 from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.survey import Pin, Survey
+from selfloc_core.training.limits import check_extent, check_table_size
 from selfloc_core.training.options import TrainingOptions
+
+_MOST_MISS_M = 3.0
 
 
 @dataclass(frozen=True)
@@ -41,11 +44,12 @@ class Material:
     def site(self, options: TrainingOptions) -> Site:
         self.require_labels()
         labelled = self.scans.rows[self.scans.labelled]
+        floors = tuple(sorted(set(labelled["floor"]) - {""})) or ("",)
+        check_extent(labelled[["x", "y"]].to_numpy(), len(floors))
         channels = self._channels(options)
         cleaner = Cleaner.fit(channels.measure(self.scans)[0], len(channels.rtt))
-        floors = tuple(sorted(set(labelled["floor"]) - {""})) or ("",)
         origin = labelled[["x", "y"]].mean().round().to_numpy()
-        areas = [self.areas.get(floor) for floor in floors]
+        areas = [self._area(floor) for floor in floors]
         outlines = [area and shapely.to_wkt(shapely.transform(area, lambda xy: xy - origin)) for area in areas]
         anchors = {
             ap: Anchor(floors.index(pin.floor), _pair(pin.xy_m - origin), pin.height_m)
@@ -55,10 +59,23 @@ class Material:
         phones = tuple(sorted(set(labelled["device"]) - {""}))
         return Site(channels, cleaner, _pair(origin), floors, tuple(outlines), anchors, phones)  # type: ignore[arg-type]
 
+    def _area(self, floor: str) -> shapely.Geometry | None:
+        """Every fix is moved onto the area, so one that misses the points would spoil them all."""
+        if not (area := self.areas.get(floor)):
+            return None
+        xy_m = self.scans.rows.loc[self.scans.labelled & (self.scans.rows["floor"] == floor), ["x", "y"]]
+        if not shapely.dwithin(area, shapely.multipoints(xy_m.drop_duplicates().to_numpy()), _MOST_MISS_M):
+            where = f" of floor {floor!r}" if floor else ""
+            raise InputError(
+                f"No labelled point is on or near the walkable area{where}: redraw it, or check the scale."
+            )
+        return area
+
     def _channels(self, options: TrainingOptions) -> Channels:
         """Those that the method is to use, and that were heard by a scan that it can place."""
         entry = method_entry(options.method)
         channels = Channels.asked_in(self.scans)
+        check_table_size(len(self.scans), len(channels))
         present = ~np.isnan(channels.measure(self.scans)[0])
         heard = np.any(present[self.scans.labelled], axis=0)
         if entry.maps:

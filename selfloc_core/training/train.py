@@ -9,6 +9,7 @@ from selfloc_core.model.model import Model, Provenance
 from selfloc_core.model.replay import replay_buffer
 from selfloc_core.scans.digests import recording_digests
 from selfloc_core.training.dataset import Dataset
+from selfloc_core.training.limits import check_spots
 from selfloc_core.training.material import Material
 from selfloc_core.training.options import TrainingOptions
 from selfloc_core.training.progress import Report, Run, ignore
@@ -20,6 +21,8 @@ def train(material: Material, options: TrainingOptions, report: Report = ignore)
     site = material.site(options)
     data = Dataset.of(material.scans, site)
     method = method_class(options.method)(site, settings)
+    if method.most_spots:
+        check_spots(len(data.spot_targets()), method.most_spots, options.method)
     run = Run(options.seed, report)
 
     held_out = validate(method, data, run)

@@ -9,6 +9,7 @@ import shapely
 from selfloc_core.errors import InputError
 from selfloc_core.model.model import Model
 from selfloc_core.scans.batch import Role, Scans
+from selfloc_core.scans.spelling import spelled_as
 from selfloc_core.survey.survey import Pin
 from selfloc_core.training.drift import Changes, detect_changes
 from selfloc_core.training.material import Material
@@ -31,7 +32,9 @@ def update_model(model: Model, scans: Scans, report: Report = ignore) -> Update:
     """Trains afresh on the model's replay buffer and the new scans, whose labels are not used."""
     if model.replay is None:
         raise InputError(f"A {model.provenance.method} model cannot be updated: train selfloc or radio-map instead.")
-    new = scans.where(scans.rows["role"] != Role.TEST)
+    new = replace(scans, aps=spelled_as(scans.aps, model.replay.aps)).where(scans.rows["role"] != Role.TEST)
+    if not len(new):
+        raise InputError("The table has no scans to learn from, and test scans never are: give other scans.")
     # The suffix keeps them apart from the buffer's recordings, and from those of the next update.
     names = new.rows["recording"] + f" after {model.provenance.data_sha256[:8]}"
     new = new.assign(recording=names, role=Role.UNLABELLED.value, x=np.nan, y=np.nan)

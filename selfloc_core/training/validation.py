@@ -8,6 +8,7 @@ import numpy as np
 from selfloc_core.arrays import Floats, Ints
 from selfloc_core.errors import InputError
 from selfloc_core.methods.method import Method
+from selfloc_core.model.checks import check_indices, check_numbers
 from selfloc_core.training.dataset import Dataset
 from selfloc_core.training.progress import Progress, Run
 
@@ -33,6 +34,14 @@ class HeldOut:
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
+    def check(self, floors: int) -> None:
+        """Raises ValueError if it cannot have come from `validate`."""
+        check_indices(self.place, (None,), np.iinfo(np.int32).max)
+        for floor, xy_m in ((self.true_floor, self.true_xy_m), (self.floor, self.xy_m)):
+            check_indices(floor, self.place.shape, floors)
+            check_numbers(xy_m, (len(self.place), 2))
+        check_numbers(self.radius_m, self.place.shape, 0, np.inf)
 
     @property
     def errors_m(self) -> Floats:

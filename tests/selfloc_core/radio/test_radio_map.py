@@ -30,7 +30,7 @@ def test_a_pinned_ap_stays_where_it_is():
 def test_the_field_is_a_gaussian_process():
     known, asked = np.linspace(0, 9, 10)[:, None], np.array([[2.5], [30.0]])
     values, kernel = 0.3 * np.sin(known[:, 0]), Kernel(0.6, 2.0, 0.4)
-    residuals = Residuals(values, np.abs(known - known.T), known, np.ones(10))
+    residuals = Residuals(values, known, known, np.ones(10))
     mean, variance = predict(residuals, kernel, kernel.covariance(np.abs(known - asked.T)), asked)
     same_kernel = ConstantKernel(0.36) * Matern(2.0, nu=1.5) + DotProduct(0, "fixed")
     reference = GaussianProcessRegressor(same_kernel, alpha=0.16, optimizer=None)
