@@ -8,6 +8,9 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import msgspec
+from shapely.errors import GEOSException
+
 from selfloc_core.errors import InputError
 from selfloc_core.files import is_protected, replacing
 
@@ -85,6 +88,14 @@ class Database:
         with _explained(self.path), self._connection:
             yield
 
+    @contextmanager
+    def decoding(self) -> Iterator[None]:
+        """For making sense of stored values, which SQLite returns without a word however garbled they are."""
+        try:
+            yield
+        except (TypeError, ValueError, msgspec.DecodeError, GEOSException) as error:
+            raise damaged(self.path) from error
+
     def check_pages(self) -> None:
         """Looks for damage, unless the file is so large that the user would wait. Then it shows where it is read."""
         if self.path.stat().st_size <= _MOST_CHECKED_BYTES and self.value("PRAGMA quick_check(1)") != "ok":
@@ -124,6 +135,8 @@ def _explanation(error: sqlite3.DatabaseError, path: Path) -> InputError:
         case sqlite3.SQLITE_NOTADB:
             return _not_a_survey(path)
         case sqlite3.SQLITE_CORRUPT:
+            return damaged(path)
+        case sqlite3.SQLITE_ERROR if str(error).startswith(("no such column", "no such table", "unsupported file")):
             return damaged(path)
         case sqlite3.SQLITE_READONLY:
             return InputError(f"Cannot write to {path}: it or its folder is read-only, so work on a copy.")

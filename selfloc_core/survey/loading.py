@@ -39,7 +39,7 @@ def load_recordings(survey: Survey, recordings: pd.DataFrame, most_per_stop: int
 
 def load_with_ids(survey: Survey, recordings: pd.DataFrame, most_per_stop: int | None = None) -> tuple[Scans, Ints]:
     """As `load_recordings`, and each scan's recording id."""
-    with survey.database.transaction(writing=False):
+    with survey.database.transaction(writing=False), survey.database.decoding():
         ap_names = dict(survey.database.execute("SELECT id, name FROM access_points"))
         numbers, packed = _read(survey, recordings.index.tolist(), most_per_stop)
     ids, times_s, wifi_scans, walk_x, walk_y, sizes = numbers.T

@@ -11,7 +11,8 @@ import pandas as pd
 
 from floorplans.plan import Plan
 from selfloc_core.errors import InputError
-from selfloc_core.survey.database import Database, create_database
+from selfloc_core.scans.batch import Role
+from selfloc_core.survey.database import Database, create_database, damaged
 from selfloc_core.survey.floors import Floor, read_floor_plan, read_floors
 
 
@@ -83,7 +84,8 @@ class Survey:
         return bool(self.database.value("SELECT simulated FROM site"))
 
     def floors(self) -> list[Floor]:
-        return read_floors(self.database)
+        with self.database.decoding():
+            return read_floors(self.database)
 
     def default_floor(self) -> str:
         """Where things go when no floor is named: the only floor if there is just one, else the unnamed one."""
@@ -91,7 +93,8 @@ class Survey:
         return floors[0].name if len(floors) == 1 else ""
 
     def plan(self, floor: str) -> Plan | None:
-        return read_floor_plan(self.database, floor)
+        with self.database.decoding():
+            return read_floor_plan(self.database, floor)
 
     def access_points(self) -> list[str]:
         return [name for (name,) in self.database.execute("SELECT name FROM access_points ORDER BY id")]
@@ -100,7 +103,8 @@ class Survey:
         rows = self.database.execute(
             "SELECT a.name, f.name, x, y, height_m FROM access_points a JOIN floors f ON f.id = floor_id"
         )
-        return {ap: Pin(floor, (x, y), height_m) for ap, floor, x, y, height_m in rows}
+        with self.database.decoding():
+            return {ap: Pin(floor, (x, y), height_m) for ap, floor, x, y, height_m in rows}
 
     def phone_names(self) -> dict[str, str]:
         """From a phone's own id to the name that its scans carry as `device`."""
@@ -120,7 +124,11 @@ class Survey:
                 LEFT JOIN captures c ON c.id = capture_id
                 WHERE NOT r.discarded ORDER BY r.id"""
         )
-        return pd.DataFrame(rows, columns=list(_RECORDING_COLUMNS)).astype(_RECORDING_COLUMNS).set_index("id")
+        with self.database.decoding():
+            table = pd.DataFrame(rows, columns=list(_RECORDING_COLUMNS)).astype(_RECORDING_COLUMNS)
+        if not table["role"].isin(list(Role)).all():
+            raise damaged(self.path)
+        return table.set_index("id")
 
 
 @contextmanager
@@ -132,6 +140,7 @@ def open_or_create(path: Path) -> Iterator[Survey]:
     survey = Survey.create(path) if new else Survey(path)
     try:
         with survey:
+            survey.database.check_pages()
             yield survey
     except BaseException:
         if new:

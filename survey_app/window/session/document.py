@@ -7,15 +7,12 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-import msgspec
 from PySide6.QtCore import QObject, Signal
-from shapely.errors import GEOSException
 
 from floorplans.plan import Plan
 from selfloc_core.errors import InputError
 from selfloc_core.planning.floor_map import FloorMap, read_floor_map
 from selfloc_core.survey.change import Edit
-from selfloc_core.survey.database import damaged
 from selfloc_core.survey.history import History
 from selfloc_core.survey.preferences import Preferences, write_preference
 from selfloc_core.survey.recording import Target
@@ -144,10 +141,7 @@ class Document(QObject):
         self._history = History(self._survey)
         self._preferences = Preferences(self._survey)
         self._floor_name = self.preference("floor", "")
-        try:
-            self.snapshot = self._read()
-        except (msgspec.DecodeError, GEOSException) as error:
-            raise damaged(self.path) from error
+        self.snapshot = self._read()
 
     def _read(self) -> Snapshot:
         self._others_version = self._survey.database.others_version

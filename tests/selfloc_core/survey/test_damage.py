@@ -1,0 +1,82 @@
+"""A damaged survey is either read or refused in a sentence, and is never changed."""
+
+import random
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from selfloc_core.errors import USER_ERRORS, InputError
+from selfloc_core.planning.floor_map import read_floor_map
+from selfloc_core.survey.access_points import read_access_points
+from selfloc_core.survey.models import model_file, stored_models, trained_on
+from selfloc_core.survey.survey import Survey, open_or_create
+from selfloc_core.training.material import Material
+
+WHOLE = Path(__file__).parents[2] / "fixtures" / "format-1" / "hall.survey"
+PAGE = 4096
+
+
+def refusal(path):
+    """Without the check of pages, as a command or a large survey goes."""
+    content = path.read_bytes()
+    try:
+        with Survey(path) as survey:
+            read_floor_map(survey)
+            Material.of(survey)
+            read_access_points(survey)
+            for stored in stored_models(survey):
+                model_file(survey, stored)
+                trained_on(survey, stored)
+    except USER_ERRORS as error:
+        return str(error)
+    finally:
+        assert path.read_bytes() == content
+    return None
+
+
+def test_changed_bytes_and_lost_pages(tmp_path):
+    whole, rng, path = WHOLE.read_bytes(), random.Random(0), tmp_path / "harmed.survey"
+    written, refusals = [index for index, byte in enumerate(whole) if byte], []
+    for number in range(60):
+        harmed, page = bytearray(whole), PAGE * rng.randrange(len(whole) // PAGE)
+        if number % 3:
+            for index in rng.sample(written, 12):
+                harmed[index] = rng.randrange(256)
+        else:
+            harmed[page : page + PAGE] = rng.choice([b"", bytes(PAGE), rng.randbytes(PAGE)])
+        path.write_bytes(harmed)
+        refusals.append(refusal(path))
+    assert sum("damaged" in (text or "") for text in refusals) > 20
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [
+        "floors SET area = x'0103'",
+        "floors SET grid = '{\"pitch'",
+        "floors SET frame = 7",
+        "floors SET plan_view = NULL",
+        "access_points SET y = NULL",
+        "recordings SET x = 'left'",
+        "recordings SET role = 'traiJ'",
+        "walk_labels SET x = 'left'",
+    ],
+)
+def test_a_garbled_value_is_called_damage(tmp_path, harm):
+    path = shutil.copy(WHOLE, tmp_path / "harmed.survey")
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute("PRAGMA ignore_check_constraints = ON")
+        connection.execute(f"UPDATE {harm}")
+    assert "damaged or incomplete" in refusal(path)
+
+
+def test_a_command_adds_nothing_to_a_survey_with_a_lost_page(tmp_path):
+    content = bytearray(WHOLE.read_bytes())
+    content[8 * PAGE : 9 * PAGE] = bytes(PAGE)
+    (path := tmp_path / "holed.survey").write_bytes(content)
+    with pytest.raises(InputError, match="damaged"), open_or_create(path) as survey:
+        survey.database.execute("UPDATE site SET simulated = FALSE")
+    assert path.read_bytes() == content
