@@ -54,10 +54,12 @@ def run_window(
 def garbage_collected_here() -> Iterator[None]:
     """Python collects cycles on whichever thread happens to allocate, and Qt's objects must die on their own."""
     collector = GarbageCollector()
+    gc.freeze()  # the libraries' objects, which would add a tenth of a second to each full collection
     try:
         yield
     finally:
         collector.timer.stop()
+        gc.unfreeze()
         gc.collect()
         gc.enable()
 

@@ -30,7 +30,7 @@ class Workspace(QWidget):
         for part in (self.header, self.map):  # or what they hold could push the window off a small screen
             part.setMinimumWidth(_NARROWEST_MAP_PX)
         self.map.tools.changed.connect(self._make_room_for_tool)
-        for signal in session.milestones:
+        for signal in (*session.milestones, self.map.tools.changed):
             signal.connect(self._advise)
         self._advise()
         self._resuming = Resuming(session.document, self.map.view, self.drawer)
@@ -52,6 +52,6 @@ class Workspace(QWidget):
             self.drawer.hide()
 
     def _advise(self) -> None:
-        advice = advise(self.session)
+        advice = advise(self.session, self.map.tools.current)
         self.header.advice.setText(advice.sentence)
         self.sidebar.mark_current(advice.step)

@@ -24,6 +24,18 @@ class Inspector(Panel):
         super().__init__("Inspect", "chart-scatter-plot", document)
         self._menus = menus
         self._subject: Selection | None = None
+        self._built = False
+
+    def show_selection(self, selection: Selection) -> None:
+        if not self._built:
+            self._build()
+        self._subject = selection
+        self.ranged.setChecked(False)
+        self.refresh()
+
+    def _build(self) -> None:
+        """Only when first needed, since charts are slow to make."""
+        self._built = True
         self.heading = label(kind="heading", wrap=True)
         self.signal, self.ap = choice("What is plotted", _SIGNALS), choice("The AP in the lower chart")
         self.ap.setMaximumWidth(220)
@@ -42,11 +54,6 @@ class Inspector(Panel):
         self.spread.ap_clicked.connect(self.ap.setCurrentIndex)
         self.ranged.toggled.connect(self._offer_range)
         self.series.band.hide()
-
-    def show_selection(self, selection: Selection) -> None:
-        self._subject = selection
-        self.ranged.setChecked(False)
-        self.refresh()
 
     def _read(self) -> None:
         if self._subject:

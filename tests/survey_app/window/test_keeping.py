@@ -7,7 +7,8 @@ import sys
 from contextlib import closing
 
 import pytest
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QApplication, QWidget
 from typer.testing import CliRunner
 
 from selfloc_core.survey.loading import load_scans
@@ -15,6 +16,8 @@ from selfloc_core.survey.storing import add_scans
 from selfloc_core.survey.survey import Survey
 from selfloc_core.tables.scan_table import from_table
 from survey_app.cli.main import app
+from tests.benchmarks.driving import settle
+from tests.benchmarks.soak import vitals
 from tests.sites import GRID, stops
 
 ENDLESS_CAPTURE = """
@@ -107,6 +110,22 @@ def test_the_window_shows_what_a_command_did_and_its_undo_spares_that(surveyor, 
     surveyor.type("Ctrl+Z")
     surveyor.settle()
     assert surveyor.session.document.map.tally.scans == 96 + 5
+
+
+def test_capturing_and_repairing_leave_no_widget_thread_or_handle_behind(in_demo):
+    def after_work_at(name):
+        in_demo.capture(name)
+        in_demo.choose_from_menu(name, "Inspect")
+        in_demo.choose_from_menu(name, "Delete")
+        in_demo.route()
+        in_demo.wait(lambda: not in_demo.workspace.commands.repair.inspector.reader.worker.busy)
+        settle(in_demo.session)
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        figures = vitals(in_demo.window)
+        return {kind: figures[kind] for kind in ("Python's", "handles", "Qt objects", "map items")}
+
+    first, second = [name for name, point in in_demo.points.items() if not point.scans][:2]
+    assert after_work_at(first) == after_work_at(second)
 
 
 def test_a_read_only_survey_can_be_looked_at_and_stays_as_it_is(surveyor, two_floors):
