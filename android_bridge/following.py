@@ -3,10 +3,10 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from queue import Empty, SimpleQueue
+from queue import SimpleQueue
 
 from android_bridge.events import Event, HubProblem, LiveScan, PhonesChanged
-from selfloc_core.live.backlog import Backlog
+from selfloc_core.live.backlog import drained, worth_locating
 from selfloc_core.live.crowd import Crowd, doubt_about
 from selfloc_core.live.keeping import Tracked
 from selfloc_core.model.model import Model
@@ -35,34 +35,27 @@ class Follower:
     """Give `hear` to the hub, and call `turn` again and again on another thread."""
 
     def __init__(self, model: Model) -> None:
-        self._crowd, self._backlog = Crowd(model), Backlog(_LONGEST_WAIT_S)
+        self._crowd = Crowd(model)
         self._events: SimpleQueue[Event | Tracked] = SimpleQueue()
         self._connected: set[str] = set()
 
     def hear(self, event: Event) -> None:
-        if isinstance(event, LiveScan):
-            self._backlog.add(tracked := as_tracked(event))
-            self._events.put(tracked)
-        else:
-            self._events.put(event)
+        self._events.put(as_tracked(event) if isinstance(event, LiveScan) else event)
 
     def turn(self, wait_s: float) -> Iterator[Position | Tracked | HubProblem]:
-        """What comes of the next event, if there is one soon."""
-        try:
-            event = self._events.get(timeout=wait_s)
-        except Empty:
-            return
-        match event:
-            case Tracked():
-                if tracked := self._backlog.take(event.device, time.time()):
-                    yield self._locate(tracked)
-                yield event
-            case PhonesChanged(phones):
-                before, self._connected = self._connected, {phone.name for phone in phones if phone.connected}
-                for name in sorted(before - self._connected):
-                    yield Position(name, round(time.time(), 3), None, None, None, None, "disconnected")
-            case HubProblem():
-                yield event
+        """What comes of the events that are waiting, or of the next if there is one soon."""
+        events = drained(self._events, wait_s)
+        scans = [event for event in events if isinstance(event, Tracked)]
+        yield from scans
+        yield from map(self._locate, worth_locating(scans, time.time() - _LONGEST_WAIT_S))
+        for event in events:
+            match event:
+                case PhonesChanged(phones):
+                    before, self._connected = self._connected, {phone.name for phone in phones if phone.connected}
+                    for name in sorted(before - self._connected):
+                        yield Position(name, round(time.time(), 3), None, None, None, None, "disconnected")
+                case HubProblem():
+                    yield event
 
     def _locate(self, tracked: Tracked) -> Position:
         fix = self._crowd.observe(tracked.device, tracked.scan, tracked.time_s).fix

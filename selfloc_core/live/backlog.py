@@ -1,24 +1,24 @@
 """Scans that wait to be located."""
 
-from collections import defaultdict, deque
+from collections.abc import Sequence
+from queue import Empty, SimpleQueue
+from typing import TypeVar
 
 from selfloc_core.live.keeping import Tracked
 
+T = TypeVar("T")
 
-class Backlog:
-    """One thread adds scans, and another takes a turn for each. If it cannot keep up, all phones skip alike."""
 
-    def __init__(self, longest_wait_s: float) -> None:
-        self._longest_wait_s = longest_wait_s
-        self._waiting: defaultdict[str, deque[Tracked]] = defaultdict(deque)
+def drained(queue: SimpleQueue[T], wait_s: float | None = None) -> list[T]:
+    """All that is in it, after waiting for the first. Only one thread may take from it."""
+    try:
+        return [queue.get(timeout=wait_s), *(queue.get() for _ in range(queue.qsize()))]
+    except Empty:
+        return []
 
-    def add(self, tracked: Tracked) -> None:
-        self._waiting[tracked.device].append(tracked)
 
-    def take(self, device: str, now_s: float) -> Tracked | None:
-        """The phone's next scan or, if that has waited too long, its newest. None if an earlier turn took it."""
-        waiting = self._waiting[device]
-        if waiting and now_s - waiting[0].time_s > self._longest_wait_s:
-            for _ in range(len(waiting) - 1):
-                waiting.popleft()
-        return waiting.popleft() if waiting else None
+def worth_locating(waiting: Sequence[Tracked], since_s: float) -> Sequence[Tracked]:
+    """All of them or, if the first arrived before `since_s`, each phone's newest, so that all phones skip alike."""
+    if waiting and waiting[0].time_s < since_s:
+        return list({tracked.device: tracked for tracked in waiting}.values())
+    return waiting

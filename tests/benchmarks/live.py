@@ -1,4 +1,4 @@
-"""How long a scan takes from the hub to the screen: `python -m tests.benchmarks.live [PHONES] [SCANS_PER_S]`.
+"""How long a scan takes from the hub to the screen: `python -m tests.benchmarks.live [PHONES [SCANS_PER_S [METHOD]]]`.
 
 The virtual phones run in a process of their own, and the demo's error layer is showing.
 """
@@ -81,20 +81,22 @@ def spin(application, seconds):
     application.exec()
 
 
-def main(count=32, scans_per_s=10):
+def main(count=32, scans_per_s=10, method="radio-map"):
     advisor.QUIET_MS = 10**9
     application = QApplication([])
     apply_theme(application)
     with tempfile.TemporaryDirectory() as folder, garbage_collected_here():
         create_demo_survey(path := Path(folder, "demo.survey"))
         with Survey(path) as survey:
-            keep_model(survey, "radio-map", settings={"unlabelled": False})
+            keep_model(survey, method, settings={"unlabelled": False})
         window = MainWindow()
         window.show()
         window.show_survey(path, partial(phones_elsewhere, count, scans_per_s))
         while not (window.workspace and len(window.workspace.session.link.connected) == count):
             spin(application, 0.5)
         window.workspace.session.tracking.switch(True)
+        while not window.workspace.map.results.live.dots:
+            spin(application, 0.5)
         spin(application, WARM_UP_S)
         stopwatch, began_s, used_s = Stopwatch(window.workspace), time.time(), time.process_time()
         spin(application, MEASURED_S)
@@ -103,8 +105,8 @@ def main(count=32, scans_per_s=10):
         window.close()
     median, p95 = np.percentile(list(stopwatch.delays_ms()), [50, 95])
     print(f"{scans / took_s:.0f} scans/s, {len(stopwatch.paints) / took_s:.0f} frames/s")
-    print(f"scan to dot: median {median:.0f} ms, P95 {p95:.0f} ms; {share:.0%} of a core")
+    print(f"scan to dot: median {median:.0f} ms, P95 {p95:.0f} ms; the window took {share:.0%} of a core")
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*map(int, sys.argv[1:3]), *sys.argv[3:])

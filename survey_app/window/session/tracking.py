@@ -10,8 +10,10 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from android_bridge.events import LiveScan
 from android_bridge.following import as_tracked
 from android_bridge.readiness import Level, Readiness
-from selfloc_core.live.backlog import Backlog
-from selfloc_core.live.crowd import NEVER_SEEN, Crowd, Sighting, Whereabouts
+from selfloc_core.live.backlog import drained, worth_locating
+from selfloc_core.live.crowd import NEVER_SEEN, Sighting, Whereabouts
+from selfloc_core.live.crowd_process import CrowdProcess
+from selfloc_core.live.keeping import Tracked
 from survey_app.window.session.keeping import Keeping
 from survey_app.window.session.link import Link
 from survey_app.window.session.notices import Notices
@@ -19,13 +21,13 @@ from survey_app.window.session.results import Results
 from survey_app.window.session.worker import Worker
 
 _AGEING_S = 0.5
-_FRAME_S, _HURRIED_FRAME_S = 0.025, 0.06
-_LOOK_EVERY_MS = 5
+_FRAME_S = 0.025
+_LOOK_EVERY_MS = 4
 _LONGEST_WAIT_S = 0.1  # a slow model or a busy computer skips scans, rather than let the dots lag
 
 
 class Tracking(QObject):
-    """Scans go straight from the hub's thread to one that locates them, and the window looks in once a frame."""
+    """Scans go from the hub's thread to a process that locates them, and the window looks in once a frame."""
 
     switched = Signal()
     moved = Signal()  # or time has passed, and a dot may have gone stale
@@ -38,9 +40,8 @@ class Tracking(QObject):
         self._link, self._results, self._notices = link, results, notices
         self._worker = Worker("tracking", notices)
         self._sightings: dict[str, Sighting] = {}
-        self._crowd: Crowd | None = None
-        self._backlog = Backlog(_LONGEST_WAIT_S)
-        self._turns: SimpleQueue[LiveScan | None] = SimpleQueue()
+        self._crowd: CrowdProcess | None = None
+        self._arrivals: SimpleQueue[Tracked | None] = SimpleQueue()  # None ends the crowd's turn on the worker
         self._frame = QTimer(self, interval=_LOOK_EVERY_MS, timerType=Qt.TimerType.PreciseTimer)
         self._frame.timeout.connect(self._announce)
         self._located, self._announced_s = False, 0.0
@@ -53,13 +54,13 @@ class Tracking(QObject):
         if not self.on or self.veiled:
             return {}
         faults = {row.phone_id: row.concerns[0].text for row in checks if row.level == Level.FAILED}
-        now_s = time.time()
+        now_s, loading = time.time(), "the model is loading" if self._crowd and not self._crowd.ready else ""
         return {
             phone.name: Whereabouts.of(
                 self._sightings.get(phone.name, NEVER_SEEN),
                 now_s,
                 floor,
-                faults.get(phone.id, "") if phone.connected else "disconnected",
+                faults.get(phone.id, loading) if phone.connected else "disconnected",
             )
             for phone in self._link.phones
         }
@@ -68,9 +69,9 @@ class Tracking(QObject):
         self.on = on
         self._sightings = {}
         (self._frame.start if on else self._frame.stop)()
-        if on and not self._worker.busy:
-            self._worker.run(self._locate_until_closed, otherwise=self._give_up)
-        if not on:
+        if on:
+            self._follow_model()
+        else:
             self.keeping.switch(False)
         self._link.worker.run(partial(self._link.hub.set_live, on))
         self.switched.emit()
@@ -82,37 +83,43 @@ class Tracking(QObject):
 
     def close(self) -> None:
         self._frame.stop()
-        self._turns.put(None)
+        self._end_crowd()
         self._worker.close()
         self.keeping.close()
 
     def _follow_model(self) -> None:
         assessment = self._results.assessment
-        if assessment is None:
-            if self._crowd and self.on:
+        if self._crowd and not (assessment and assessment.stored.number == self._crowd.stored.number):
+            self._end_crowd()
+            if self.on and not assessment:
                 self.switch(False)
-            self._crowd = None
-        elif not (self._crowd and self._crowd.model is assessment.model):
-            self._crowd = Crowd(assessment.model)
+        if self.on and assessment and not self._crowd:
+            self._crowd = crowd = CrowdProcess(self._results.document.path, assessment.stored)
+            self._worker.run(partial(self._locate, crowd, self._arrivals), otherwise=partial(self._give_up, crowd))
+
+    def _end_crowd(self) -> None:
+        if crowd := self._crowd:
+            self._arrivals.put(None)
+            self._crowd, self._arrivals = None, SimpleQueue()
+            crowd.close()
 
     def _take(self, scan: LiveScan) -> None:
-        if self.on:
-            self._backlog.add(as_tracked(scan))
-            self._turns.put(scan)
+        if self.on and self._crowd:
+            self._arrivals.put(as_tracked(scan))
 
-    def _locate_until_closed(self) -> None:
-        while turn := self._turns.get():
-            if (tracked := self._backlog.take(turn.device, time.time())) and (crowd := self._crowd):
-                self._sightings[tracked.device] = crowd.observe(tracked.device, tracked.scan, tracked.time_s)
-                self._located = True
+    def _locate(self, crowd: CrowdProcess, arrivals: SimpleQueue[Tracked | None]) -> None:
+        crowd.observe(())
+        while all(waiting := drained(arrivals)):
+            self._sightings |= crowd.observe(worth_locating([*filter(None, waiting)], time.time() - _LONGEST_WAIT_S))
+            self._located = True
 
     def _announce(self) -> None:
-        """Painting and locating cannot run at once, so frames come less often while scans are waiting."""
-        gap_s = _AGEING_S if not self._located else _FRAME_S if self._turns.empty() else _HURRIED_FRAME_S
-        if time.monotonic() - self._announced_s >= gap_s:
+        if time.monotonic() - self._announced_s >= (_FRAME_S if self._located else _AGEING_S):
             self._located, self._announced_s = False, time.monotonic()
             self.moved.emit()
 
-    def _give_up(self, error: BaseException) -> None:
-        self.switch(False)
-        self._notices.explain(error)
+    def _give_up(self, crowd: CrowdProcess, error: BaseException) -> None:
+        if crowd is self._crowd:
+            self._end_crowd()
+            self.switch(False)
+            self._notices.explain(error)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from selfloc_core.live.backlog import Backlog
+from selfloc_core.live.backlog import worth_locating
 from selfloc_core.live.crowd import GONE_S, NEVER_SEEN, TRAIL_S, Crowd, Whereabouts
 from selfloc_core.live.keeping import GUARD_S, Keeper, Tracked
 from selfloc_core.live.playback import Playback, recorded_walks
@@ -50,13 +50,9 @@ def test_each_phone_is_followed_apart_and_its_trail_ends_at_a_change_of_floor():
 
 
 def test_a_backlog_gives_every_scan_in_order_until_it_falls_behind_and_then_the_newest():
-    backlog = Backlog(longest_wait_s=2)
-    for time_s in range(4):
-        for phone in "AB":
-            backlog.add(Tracked(phone, phone, Scan(time_s, ()), time_s))
-    assert [backlog.take("A", now_s).time_s for now_s in (2, 3, 3, 3)] == [0, 1, 2, 3]
-    assert backlog.take("B", 9).time_s == 3
-    assert backlog.take("B", 9) is None
+    waiting = [Tracked(phone, phone, Scan(time_s, ()), time_s) for time_s, phone in enumerate("ABAAB")]
+    assert worth_locating(waiting, since_s=0) == waiting
+    assert worth_locating(waiting, since_s=1) == waiting[3:]
 
 
 def test_tracked_scans_are_kept_unlabelled_except_around_a_test_capture(survey):

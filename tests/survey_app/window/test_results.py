@@ -1,3 +1,4 @@
+import multiprocessing
 import time
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -179,7 +180,12 @@ def test_live_phones_are_followed_tested_kept_shown_full_screen_and_missed(surve
     [(device, role, *xy_m)] = recordings()[["device", "role", "x", "y"]].iloc[before:].to_numpy()
     assert (device, role, xy_m) == ("Virtual B", "test", pytest.approx([20.4, 3.6], abs=0.1))
 
-    surveyor.press(commands.display)
+    [locating] = multiprocessing.active_children()
+    locating.kill()
+    surveyor.wait_for_notice("Live positions stopped unexpectedly")
+    assert not dots
+
+    commands.display.trigger()
     display = surveyor.window.findChild(Display)
     assert display.isFullScreen()
     surveyor.wait(lambda: len(display.live.dots) == 3)
