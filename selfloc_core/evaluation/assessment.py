@@ -1,14 +1,12 @@
 """A survey's own models: how far each is off, and whether the data has moved on since."""
 
 from dataclasses import dataclass
-from functools import cache
 
 from selfloc_core.evaluation.evaluate import Basis, Evaluation, Evaluator
 from selfloc_core.model.file import model_from_bytes
 from selfloc_core.model.model import Model
 from selfloc_core.scans.batch import Role
 from selfloc_core.survey.inventory import Inventory
-from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.models import StoredModel, model_file, model_in_use, stored_models, trained_on
 from selfloc_core.survey.survey import Survey
 
@@ -96,15 +94,14 @@ class Assessor:
     def assess(self, survey: Survey, models: list[StoredModel]) -> list[Assessment]:
         if (test_data := Inventory.of(survey, (Role.TEST,))) != self._test_data:
             self._test_data, self._evaluations = test_data, {}
-        test_scans, now = cache(lambda: load_scans(survey, (Role.TEST,))), Inventory.of(survey)
-        found = []
+        now, found = Inventory.of(survey), []
         for stored in models:
             if stored.number not in self._evaluators:
                 model = model_from_bytes(model_file(survey, stored), f"{stored.title} of the survey")
                 self._evaluators[stored.number] = Evaluator(model)
             evaluator, then = self._evaluators[stored.number], trained_on(survey, stored)
             if stored.number not in self._evaluations:
-                self._evaluations[stored.number] = evaluator.evaluate(test_scans(), learned=then.names_now(survey))
+                self._evaluations[stored.number] = evaluator.evaluate(survey, learned=then.ids_now(survey))
             changes = now.changes_since(then)
             found.append(Assessment(stored, evaluator.model, self._evaluations[stored.number], changes))
         return found

@@ -10,6 +10,7 @@ import pandas as pd
 
 from selfloc_core.arrays import Floats, Ints
 from selfloc_core.evaluation.grouping import Grouping
+from selfloc_core.evaluation.overlap import overlap, overlap_note
 from selfloc_core.evaluation.statistics import Statistics
 from selfloc_core.model.model import Model
 from selfloc_core.scans.batch import Role, Scans
@@ -32,6 +33,11 @@ class Evaluation:
     basis: Basis
     scans: pd.DataFrame  # a row per scan: place, device, floor, x, y, fix_floor, fix_x, fix_y, radius
     seen_in_training: int = 0  # test scans that were left out because the model learned from them
+    at_training_points: int = 0  # test points
+
+    @property
+    def caution(self) -> str:
+        return f"{overlap_note(self.at_training_points)}." if self.at_training_points else ""
 
     @cached_property
     def errors_m(self) -> pd.Series:
@@ -83,20 +89,25 @@ class Evaluator:
         self.model = model
         self._fixes: pd.DataFrame | None = None  # indexed by a hash of each scan's recording and of its place in it
 
-    def evaluate(self, test: Scans, report: Report = ignore, learned: Collection[str] = ()) -> Evaluation:
+    def evaluate(self, survey: Survey, report: Report = ignore, learned: Collection[int] = ()) -> Evaluation:
         """On the test recordings or, failing those, on the places that were held out during training.
 
-        The model knows its training data by content. `learned` names more, whose content an edit may have changed.
+        The model knows its training data by content. `learned` are the ids of that data's recordings, if they are
+        known, since an edit may have changed the content.
         """
-        digests = recording_digests(test)
+        with survey.database.transaction(writing=False):
+            recordings, test = survey.recordings(), load_scans(survey, (Role.TEST,))
+        tests = recordings[recordings["enabled"] & (recordings["role"] == Role.TEST)]
+        ids, digests = np.repeat(tests.index.to_numpy(), tests["scans"]), recording_digests(test)
         seen = np.isin(digests, self.model.seen_recordings) & (digests != 0)  # all that heard nothing are alike
-        seen |= test.rows["recording"].isin(learned).to_numpy()
+        seen |= np.isin(ids, list(learned))
         unseen = test.where(~seen)
         if not unseen.labelled.any():
             return Evaluation(Basis.HELD_OUT, _held_out_scans(self.model), int(seen.sum()))
-        return Evaluation(
-            Basis.TEST, _beside_truth(self._locate(unseen, digests[~seen], report), unseen), int(seen.sum())
-        )
+        training = recordings[recordings.index.isin(learned)] if learned else recordings.query("role == 'train'")
+        at_training_points = overlap(pd.concat([training.assign(role=Role.TRAIN), tests.loc[np.unique(ids[~seen])]]))
+        scans = _beside_truth(self._locate(unseen, digests[~seen], report), unseen)
+        return Evaluation(Basis.TEST, scans, int(seen.sum()), at_training_points)
 
     def _locate(self, scans: Scans, digests: Ints, report: Report) -> pd.DataFrame:
         rows = scans.rows[["recording", "device"]].assign(digest=digests)
@@ -112,7 +123,7 @@ class Evaluator:
 
 
 def evaluate(model: Model, survey: Survey, report: Report = ignore) -> Evaluation:
-    return Evaluator(model).evaluate(load_scans(survey, (Role.TEST,)), report)
+    return Evaluator(model).evaluate(survey, report)
 
 
 def score(model: Model, scans: Scans, report: Report = ignore) -> pd.DataFrame:

@@ -15,9 +15,7 @@ from selfloc_core.maps.coverage import Coverage
 from selfloc_core.maps.heatmap import MOST_REACH_M, Heatmap
 from selfloc_core.maps.kinds import LayerKind
 from selfloc_core.maps.scales import Scale
-from selfloc_core.methods.radio_map import map_method_of
 from selfloc_core.model.model import Model
-from selfloc_core.planning.advice import expected_errors_m
 from selfloc_core.survey.floors import Floor
 
 _PREDICTIONS = 400  # on a floor, at about a millisecond each
@@ -70,6 +68,9 @@ def error_layer(evaluation: Evaluation, model: Model, floor: Floor) -> Layer | N
 
 def expected_layer(model: Model, whose: str, floor: Floor) -> Layer | None:
     """What a radio map predicts of its own error, all over the walkable area."""
+    from selfloc_core.methods.radio_map import map_method_of
+    from selfloc_core.planning.advice import expected_errors_m
+
     if floor.name not in model.site.floors:
         return None
     ground = map_method_of(model.method).locator.map.ground

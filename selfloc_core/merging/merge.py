@@ -1,27 +1,22 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-import shapely
-
 from selfloc_core.errors import InputError
 from selfloc_core.merging.access_points import access_point_gains, disputed_pins
 from selfloc_core.merging.floors import floor_gains, floor_news, landings, match_floors
 from selfloc_core.merging.recordings import Copied, Copier
-from selfloc_core.scans.batch import Role
+from selfloc_core.scans.spelling import spelled_as
+from selfloc_core.survey.admission import admit
 from selfloc_core.survey.change import together
 from selfloc_core.survey.loading import load_recordings
 from selfloc_core.survey.models import stored_models
-from selfloc_core.survey.recording import mark_simulated
 from selfloc_core.survey.storing import discard_added
 from selfloc_core.survey.survey import Survey
 from selfloc_core.tables import cautions
 from selfloc_core.tables.summary import some
-from selfloc_core.tables.transfer import Arrival, spelled_as
+from selfloc_core.tables.transfer import Arrival
 from selfloc_core.training.progress import Report, ignore
 
-_SAME_POINT_M = 0.25
 _SCANS_PER_STOP = 10  # enough for its typical signals
 
 
@@ -37,7 +32,7 @@ def merge_survey(
     """Adds everything or nothing, and only reads the other file. `floors` maps its floors' names to those here."""
     with open_other(survey, path) as other, other.database.transaction(writing=False), survey.database.transaction():
         before = survey.recordings()
-        _check_alike(survey, other, empty=before.empty)
+        admit(survey, str(path), simulated=other.simulated)
         landed = landings(survey, other, match_floors(survey, other, floors))
         lines, worries = floor_news(survey, other, landed)
         their_aps = other.access_points()
@@ -56,18 +51,11 @@ def merge_survey(
 
         added = survey.recordings().drop(before.index)
         worries += cautions.misfits(*(load_recordings(survey, part, _SCANS_PER_STOP) for part in (before, added)))
-        worries += _role_cautions(before, added, copied)
+        if count := copied.known_in_another_role:
+            worries.append(f"Recordings that have another role there, and keep the one that they have here: {count:,}")
         summary = [*_counts(copied, len(stored_models(other))), *lines]
-        worries = [f"{path.name}: {line}" for line in worries] + cautions.points_off_the_area(survey)
+        worries = [f"{path.name}: {line}" for line in worries] + cautions.about_points(survey, before)
         return Arrival(together("merge", *reversed(undos)), [(path.name, summary)], worries)
-
-
-def _check_alike(survey: Survey, other: Survey, *, empty: bool) -> None:
-    if other.simulated and empty:
-        mark_simulated(survey)
-    elif other.simulated != survey.simulated:
-        simulated, real = (other, survey) if other.simulated else (survey, other)
-        raise InputError(f"{simulated.path} holds simulated scans, and {real.path} real ones: keep them apart.")
 
 
 def _counts(copied: Copied, models: int) -> list[str]:
@@ -80,30 +68,3 @@ def _counts(copied: Copied, models: int) -> list[str]:
         f"scans {copied.scans:,}, recordings {len(copied.recording_ids):,}",
         *(f"{what}: {count:,}" for what, count in counts.items() if count),
     ]
-
-
-def _role_cautions(before: pd.DataFrame, added: pd.DataFrame, copied: Copied) -> list[str]:
-    counts = {
-        "Recordings that have another role there, and keep the one that they have here": copied.known_in_another_role,
-        "Test points at which the other surveyor trained, so that their error will look too small": (
-            _trained_at(before, added) + _trained_at(added, before)
-        ),
-    }
-    return [f"{what}: {count:,}" for what, count in counts.items() if count]
-
-
-def _trained_at(testing: pd.DataFrame, training: pd.DataFrame) -> int:
-    """How many of the test points among some recordings are training points among others."""
-
-    def points(recordings: pd.DataFrame, role: Role, floor: str) -> shapely.STRtree:
-        chosen = recordings["enabled"] & (recordings["role"] == role) & (recordings["floor"] == floor)
-        xy_m = recordings.loc[chosen, ["x", "y"]].dropna().drop_duplicates().to_numpy()
-        return shapely.STRtree(np.asarray(shapely.points(xy_m)))
-
-    pairs = (
-        points(training, Role.TRAIN, floor).query(
-            points(testing, Role.TEST, floor).geometries, "dwithin", _SAME_POINT_M
-        )
-        for floor in testing["floor"].unique()
-    )
-    return sum(len(set(tests)) for tests, _ in pairs)

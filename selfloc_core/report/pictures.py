@@ -10,6 +10,7 @@ from selfloc_core.maps.kinds import LayerChoice, LayerKind
 from selfloc_core.maps.layers import Layer
 from selfloc_core.planning.floor_map import FloorMap, read_floor_map
 from selfloc_core.report.figures import map_png
+from selfloc_core.survey.floors import floor_title
 from selfloc_core.survey.survey import Survey
 
 _MOST_NAMES_LISTED = 8
@@ -17,7 +18,7 @@ _MOST_NAMES_LISTED = 8
 
 def write_map(survey: Survey, floor_map: FloorMap, layer: Layer | None, path: Path, opacity: float = 1.0) -> None:
     _check_name(path)
-    title = ", ".join(filter(None, [survey.path.stem, floor_title(floor_map.floor.name)]))
+    title = survey.path.stem + f", {floor_title(floor_map.floor.name)}" * bool(floor_map.floor.name)
     picture = map_png(floor_map, layer, title + " (simulated)" * (survey.simulated and not layer), opacity=opacity)
     with replacing(path) as scratch:
         scratch.write_bytes(picture)
@@ -41,10 +42,6 @@ def write_named_map(survey: Survey, kind: LayerKind | None, ap_name: str | None,
         except NoLayerError as lack:
             raise InputError(f"There is nothing to draw: {lack}.") from None
     write_map(survey, floor_map, layer, path)
-
-
-def floor_title(name: str) -> str:
-    return f"Floor {name}" if name.lstrip("-").isdigit() else name
 
 
 def _check_name(path: Path) -> None:

@@ -25,8 +25,8 @@ from selfloc_core.planning.floor_map import read_floor_map
 from selfloc_core.repair.ap_positions import fitted_positions
 from selfloc_core.repair.ap_table import ApRow, ap_table
 from selfloc_core.report.figures import cdf_png, map_png
-from selfloc_core.report.pictures import floor_title
 from selfloc_core.scans.batch import Role
+from selfloc_core.survey.floors import floor_title
 from selfloc_core.survey.survey import Survey
 from selfloc_core.training.progress import Progress, Report, ignore
 
@@ -84,7 +84,7 @@ def report_html(survey: Survey, title: str, report: Report = ignore) -> str:
 
 def _sheet(survey: Survey, floor: str, atlas: Atlas, assessment: Assessment | None, aps: list[ApRow]) -> _Sheet:
     floor_map, maps = read_floor_map(survey, floor), {}
-    title = floor_title(floor) or "Unnamed floor" if len(floor_map.floor_names) > 1 else ""
+    title = floor_title(floor) if len(floor_map.floor_names) > 1 else ""
     outline = None
     for kind in _LAYERS:
         try:
@@ -139,7 +139,7 @@ def _template() -> jinja2.Template:
     )
     pages.filters |= {
         "png": lambda picture: "data:image/png;base64," + base64.b64encode(picture).decode(),
-        "metres": lambda length_m: "–" if math.isnan(length_m) else f"{length_m:,.2f}\N{NO-BREAK SPACE}m",
+        "metres": lambda length_m: "–" if math.isnan(length_m) else f"{length_m:z,.2f}\N{NO-BREAK SPACE}m",
         "number": "{:,.0f}".format,
         "percent": lambda share: "–" if math.isnan(share) else f"{100 * share:.0f}\N{NO-BREAK SPACE}%",
         "floor": floor_title,

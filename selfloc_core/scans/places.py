@@ -17,7 +17,7 @@ def place_numbers(scans: Scans) -> Ints:
     A place is a point, with all scans of all phones there, or all walking done inside one 2 m square.
     """
     rows = scans.rows[scans.labelled]
-    positions = rows.groupby(["recording", "device"], sort=False)[["x", "y"]]
+    positions = rows.groupby(["recording", "device", "floor", "role"], sort=False)[["x", "y"]]
     walking = (positions.transform("min") != positions.transform("max")).any(axis=1)
     block_m = np.where(walking, WALK_BLOCK_M, _SAME_POINT_M)
     blocks = rows[["x", "y"]].div(block_m, axis=0).round().assign(floor=rows["floor"], walking=walking)

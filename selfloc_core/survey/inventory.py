@@ -54,15 +54,11 @@ class Inventory:
             changes.append("the area or the APs edited")
         return ", ".join(changes)
 
-    def names_now(self, survey: Survey) -> set[str]:
-        """What its recordings are called today, with the parts that have since been cut from them."""
-        rows = survey.database.execute("SELECT id, coalesce(source_id, id), name, discarded FROM recordings")
-        sources = {source for key, source, *_ in rows if key in self.recordings}
-        return {
-            name
-            for key, source, name, discarded in rows
-            if not discarded and (key in self.recordings or (key > self.last_id and source in sources))
-        }
+    def ids_now(self, survey: Survey) -> set[int]:
+        """Of its recordings, and of the parts that have since been cut from them."""
+        sources = dict(survey.database.execute("SELECT id, coalesce(source_id, id) FROM recordings"))
+        own = {sources.get(key) for key in self.recordings}
+        return {*self.recordings, *(key for key, source in sources.items() if key > self.last_id and source in own)}
 
     @property
     def scans(self) -> int:

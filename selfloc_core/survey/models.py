@@ -75,7 +75,7 @@ def trained_on(survey: Survey, stored: StoredModel) -> Inventory:
     text = survey.database.value("SELECT inventory FROM models WHERE id = ?", stored.number)
     try:
         return msgspec.json.decode(text, type=Inventory)
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, TypeError):
         raise InputError(f"The record of {stored.title} in {survey.path} is damaged: delete that model.") from None
 
 

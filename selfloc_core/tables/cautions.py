@@ -1,8 +1,10 @@
 """Signs that scans do not fit each other, or the survey that they go into. They earn a line each, not a refusal."""
 
 import numpy as np
+import pandas as pd
 import shapely
 
+from selfloc_core.evaluation.overlap import overlap, overlap_note
 from selfloc_core.scans.batch import Scans
 from selfloc_core.scans.digests import recording_digests
 from selfloc_core.survey.survey import Survey
@@ -57,12 +59,19 @@ def misfits(old: Scans, new: Scans) -> list[str]:
     return [f"At points that the survey already had, {differing}: {advice}"] if differing else []
 
 
-def points_off_the_area(survey: Survey) -> list[str]:
+def about_points(survey: Survey, before: pd.DataFrame) -> list[str]:
+    """`before` is `Survey.recordings` before the scans came in."""
+    recordings = survey.recordings()
+    shared = overlap(recordings) - overlap(before)
+    return [overlap_note(shared)] * (shared > 0) + _points_off_the_area(survey, recordings)
+
+
+def _points_off_the_area(survey: Survey, recordings: pd.DataFrame) -> list[str]:
     """Fixes are kept inside the area, so one in another frame or unit would spoil every model."""
     floors = [floor for floor in survey.floors() if floor.area is not None]
     if not floors:
         return []
-    stops = survey.recordings()[["floor", "x", "y"]].dropna().drop_duplicates()
+    stops = recordings[["floor", "x", "y"]].dropna().drop_duplicates()
     count = 0
     for floor in floors:
         spots = shapely.points(stops.loc[stops["floor"] == floor.name, ["x", "y"]].to_numpy())

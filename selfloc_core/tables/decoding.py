@@ -12,7 +12,7 @@ from selfloc_core.scans.batch import Scans
 from selfloc_core.scans.readings import PACKED_READING
 from selfloc_core.tables import cells
 from selfloc_core.tables.header import Header
-from selfloc_core.tables.labels import read_labels
+from selfloc_core.tables.labels import flags, read_labels
 from selfloc_core.tables.sheets.sheet import MOST_CELLS, Sheet, cell_frame
 from selfloc_core.tables.signals import Signals
 from selfloc_core.training.progress import Progress, Report, ignore
@@ -32,6 +32,7 @@ class Table:
     header: Header
     blank: Bools  # the scans whose rows have no value at all
     scan_numbers: pd.Series | None  # where the table has them
+    simulated: bool
 
 
 def decode(sheet: Sheet, header: Header, report: Report = ignore) -> Table:
@@ -67,7 +68,9 @@ def decode(sheet: Sheet, header: Header, report: Report = ignore) -> Table:
     rows = read_labels(given, blank, sheet, header, numbers)
     numbers.check_marks()
     scan_numbers = given[header.labels["scan"]].reset_index(drop=True) if "scan" in header.labels else None
-    return Table(Scans(rows, signals.aps, packed, count), header, blank, scan_numbers)
+    at = header.labels.get("simulated")
+    simulated = at is not None and bool(flags(given[at].rename(sheet.caption(at)), empty=False).any())
+    return Table(Scans(rows, signals.aps, packed, count), header, blank, scan_numbers, simulated)
 
 
 def _checked_row_count(sheet: Sheet, header: Header) -> int:

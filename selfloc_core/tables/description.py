@@ -1,18 +1,22 @@
 """What a stranger needs to know to use an exported table."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from selfloc_core.errors import InputError
 from selfloc_core.tables.dataset import Dataset
 from selfloc_core.tables.signals import KIND_NAMES
 
+FORMAT = "SelfLoc Survey scan table"
 FRAME = {
     "unit": "metre",
     "axes": "x right and y up on the floor plan",
     "origin": "the site's own, shared by its floors",
 }
+_HEAD_BYTES = 200
 _ROLES = {
     "train": "may be trained on",
     "test": "held out: never train on it, not even as unlabelled scans",
@@ -28,6 +32,7 @@ _COLUMNS = {
     "x": "Metres. Empty means unlabelled",
     "y": "Metres. Empty means unlabelled",
     "wifi scan": "Whether the scan has a fresh Wi-Fi scan. If not, an AP that is not ranged was not asked",
+    "simulated": "These scans were not measured, and say nothing about a real site",
     "ap": "The access point. Empty for a scan with no readings",
     "kind": f"How the reading was taken: {', '.join(KIND_NAMES.values())}",
     "status": "That of Android's RangingResult: 0 is success",
@@ -46,7 +51,7 @@ def describe_table(dataset: Dataset, columns: list[str], *, long: bool) -> dict[
     if not long:
         explained |= {f"<ap> {signal}": _COLUMNS[signal] for signal in ("rtt (m)", "rssi (dBm)")}
     return {
-        "format": f"SelfLoc Survey scan table, with a row per {'reading' if long else 'scan'}",
+        "format": f"{FORMAT}, with a row per {'reading' if long else 'scan'}",
         "scans": len(dataset.scans),
         "simulated": dataset.simulated,
         "pseudonyms": dataset.pseudonyms,
@@ -60,6 +65,16 @@ def describe_table(dataset: Dataset, columns: list[str], *, long: bool) -> dict[
             for key, ap in dataset.access_points.items()
         ],
     }
+
+
+def description_path(table: Path) -> Path:
+    """The user chose only the table's name, so nothing but an earlier description may be replaced."""
+    path = table.with_name(f"{table.name}.json")
+    if path.is_file():
+        with path.open("rb") as existing:
+            if FORMAT.encode() not in existing.read(_HEAD_BYTES):
+                raise InputError(f"The table's description would replace {path}: move it, or choose another name.")
+    return path
 
 
 def _extent(rows: pd.DataFrame, floor: str) -> dict[str, list[float]]:

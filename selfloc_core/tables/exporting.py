@@ -12,7 +12,7 @@ from selfloc_core.files import check_output, replacing
 from selfloc_core.survey.models import find_model, model_file, model_in_use
 from selfloc_core.survey.survey import Survey
 from selfloc_core.tables.dataset import Dataset, Selection, read_dataset
-from selfloc_core.tables.description import describe_table
+from selfloc_core.tables.description import describe_table, description_path
 from selfloc_core.tables.geojson import feature_collection
 from selfloc_core.tables.scan_table import long_pieces, wide_pieces
 from selfloc_core.tables.writing import SUFFIXES, write_pieces
@@ -39,10 +39,12 @@ def export_dataset(
             raise InputError("No scan that is switched on has that floor, phone and role: choose more of them.")
         raise InputError(f"{survey.path} has no scans to export: capture or import some first.")
     pieces = (long_pieces if long else wide_pieces)(dataset.scans)
+    if dataset.simulated:
+        pieces = (piece.assign(simulated=True) for piece in pieces)
     first = next(pieces)
     description = describe_table(dataset, list(first.columns), long=long)
     row_count = int(dataset.scans.counts.clip(min=1).sum()) if long else len(dataset.scans)
-    with replacing(described := path.with_name(f"{path.name}.json")) as scratch:
+    with replacing(described := description_path(path)) as scratch:
         scratch.write_bytes(msgspec.json.format(msgspec.json.encode(description)) + b"\n")
         write_pieces(_reporting(chain([first], pieces), row_count, report), path)
     return f"{len(dataset.scans):,} scans to {path.name}, and their description to {described.name}"

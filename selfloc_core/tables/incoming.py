@@ -29,6 +29,7 @@ class Incoming:
     name: str = "table"
     # Of a table with ranges alone or RSSI alone: which, and each scan's recording, number and position.
     half: tuple[str, pd.MultiIndex] | None = None
+    simulated: bool = False
 
 
 def read_incoming(
@@ -59,7 +60,7 @@ def read_incoming(
     if table.scan_numbers is not None and len(signals) == 1:
         keys = scans.rows[["recording", "floor", "x", "y"]].assign(scan=words(table.scan_numbers[~table.blank]).array)
         half = signals[0], pd.MultiIndex.from_frame(keys)
-    return Incoming(scans, summary, worries, path.name, half)
+    return Incoming(scans, summary, worries, path.name, half, table.simulated)
 
 
 def with_halves_joined(tables: Sequence[Incoming]) -> list[Incoming]:
@@ -88,4 +89,5 @@ def _joined(first: Incoming, second: Incoming) -> Incoming | None:
     readings, counts = both.readings[np.argsort(scan, kind="stable")], np.bincount(scan, minlength=len(keys))
     scans = replace(both, rows=first.scans.rows.assign(wifi_scan=True), readings=readings, counts=counts)
     summary = [totals(scans), *dict.fromkeys(first.summary[1:] + second.summary[1:])]
-    return Incoming(scans, summary, first.cautions + second.cautions, f"{first.name} joined with {second.name}")
+    name, simulated = f"{first.name} joined with {second.name}", first.simulated or second.simulated
+    return Incoming(scans, summary, first.cautions + second.cautions, name, simulated=simulated)

@@ -12,7 +12,7 @@ from selfloc_core.tables.sheets.sheet import Sheet
 from selfloc_core.tables.times import seconds
 
 _ROLES = {"": "", "unlabeled": Role.UNLABELLED.value, **{role.value: role.value for role in Role}}
-_YES_NO = {"": True, "true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
+_YES_NO = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
 _PAIR = r"^[(\[]?\s*([^\s,;()\[\]]+)\s*[\s,;]\s*([^\s,;()\[\]]+)\s*[)\]]?$"
 
 
@@ -36,7 +36,7 @@ def read_labels(
             case "role":
                 rows[holds] = cells.choices(column, _ROLES, "train, test or unlabelled").astype("str")
             case "wifi scan":
-                rows["wifi_scan"] = cells.choices(column, _YES_NO, "true or false").astype(bool)
+                rows["wifi_scan"] = flags(column, empty=True)
             case "recording" | "device" | "floor":
                 rows[holds] = cells.words(column, from_spreadsheet=sheet.shielded)
     for axis, other in ("xy", "yx"):
@@ -49,6 +49,10 @@ def read_labels(
         of_blanks = "blank row " + (rows.index[blank].to_series() + 1).astype("str")
         rows["recording"] = rows["recording"].mask(unnamed, pd.concat([made_up, of_blanks]).sort_index())
     return rows
+
+
+def flags(column: pd.Series, *, empty: bool) -> pd.Series:
+    return cells.choices(column, _YES_NO | {"": empty}, "true or false").astype(bool)
 
 
 def _halves(column: pd.Series) -> tuple[pd.Series, pd.Series]:

@@ -23,6 +23,7 @@ UNITS: dict[str, dict[str, float]] = {
     "floor": {},
     "role": {},
     "wifi scan": {},
+    "simulated": {},
     "scan": {},
     "ap": {},
     "kind": {},

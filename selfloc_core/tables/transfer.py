@@ -1,11 +1,13 @@
 """Puts tables into a survey."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import shapely
 
+from selfloc_core.scans.spelling import spelled_as
 from selfloc_core.survey import floor_edits
+from selfloc_core.survey.admission import admit
 from selfloc_core.survey.change import Edit, together
 from selfloc_core.survey.loading import load_recordings
 from selfloc_core.survey.storing import add_scans, discard_added
@@ -34,9 +36,12 @@ def import_scans(
     with survey.database.transaction():
         named = {name for table in tables for name in table.scans.rows["floor"].unique()} - {""}
         fallback = floor if floor is not None else "" if named else survey.default_floor()
-        known = load_recordings(survey, survey.recordings())
+        before = survey.recordings()
+        known = load_recordings(survey, before)
         wholes = with_halves_joined(tables)
         for number, table in enumerate(wholes, 1):
+            if table.simulated:
+                admit(survey, table.name, simulated=True)
             aps = spelled_as(table.scans.aps, known.aps)
             scans = replace(table.scans, aps=aps).assign(floor=table.scans.rows["floor"].replace("", fallback))
             respelled = [f"{given} as {ap}" for given, ap in zip(table.scans.aps, aps, strict=True) if given != ap]
@@ -51,11 +56,4 @@ def import_scans(
             # With no floor named, one outline serves every floor that the tables are on.
             area_floors = [floor] if floor is not None else sorted(named) or [fallback]
             undo += [floor_edits.set_area(name, area).apply(survey) for name in area_floors]
-        return Arrival(together("import", *undo), summaries, worries + cautions.points_off_the_area(survey))
-
-
-def spelled_as(aps: Sequence[str], known: Iterable[str]) -> tuple[str, ...]:
-    """Tools differ in the case that they write a BSSID in. Names that one table keeps apart stay apart."""
-    exact = set(known)
-    spellings = {name.casefold(): name for name in sorted(exact - set(aps))}
-    return tuple(ap if ap in exact else spellings.pop(ap.casefold(), ap) for ap in aps)
+        return Arrival(together("import", *undo), summaries, worries + cautions.about_points(survey, before))

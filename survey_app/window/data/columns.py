@@ -22,6 +22,7 @@ HOLDS = {
     "floor": "Floor",
     "role": "Role",
     "wifi scan": "Has a Wi-Fi scan",
+    "simulated": "Is simulated",
     "scan": "Scan number",
     "ap": "Access point of the row",
     "kind": "Kind of reading",

@@ -50,6 +50,8 @@ def _basis(assessment: Assessment) -> str:
     sentences = [
         f"{assessment.stored.name or assessment.model.provenance.method}, measured at {assessment.measured_at}."
     ]
+    if evaluation.at_training_points:
+        sentences.append(f"It trained at {evaluation.at_training_points:,} of them, which may flatter it.")
     if evaluation.seen_in_training:
         sentences.append(f"Left out {counted(evaluation.seen_in_training, 'test scan')} that it learned from.")
     if evaluation.overall.no_fix:

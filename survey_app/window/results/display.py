@@ -6,6 +6,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QFrame, QWidget
 
+from selfloc_core.survey.floors import floor_title
 from survey_app.window.look.widgets import button, choice, column, frame, label, row
 from survey_app.window.map.view import MapView
 from survey_app.window.plan.ground_layer import GroundLayer
@@ -42,7 +43,7 @@ class Display(QFrame):
         self._show_floor()
 
     def _choose_floor(self, index: int) -> None:
-        self._session.document.show_floor(self.floors.itemText(index))
+        self._session.document.show_floor(self.floors.itemData(index))
         self.view.fit()
 
     def _show_floor(self) -> None:
@@ -52,8 +53,9 @@ class Display(QFrame):
         left, bottom, right, top = floor_map.bounds_m()
         self.view.set_extent(QRectF(left, bottom, right - left, top - bottom))
         self.floors.clear()
-        self.floors.addItems(floor_map.floor_names)
-        self.floors.setCurrentText(floor_map.floor.name)
+        for name in floor_map.floor_names:
+            self.floors.addItem(floor_title(name), name)
+        self.floors.setCurrentIndex(self.floors.findData(floor_map.floor.name))
         self.floors.setVisible(len(floor_map.floor_names) > 1)
         self._show_phones()
 

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from selfloc_core.errors import InputError
@@ -89,3 +90,18 @@ def test_models_compare_only_on_the_same_points(survey, model):
     assert [knn.facts()[name] for name in ("Method", "Points", "Data", "No fix")] == ["knn", "4 test", "older", "8"]
     errors_m, shares = knn.evaluation.cdf
     assert (errors_m[-1], shares[-1]) == (knn.evaluation.overall.max_m, 0.75)
+
+
+def test_a_test_recording_is_scored_though_a_training_one_has_its_name(survey):
+    add(survey, pd.concat([stops(GRID, role="train"), stops(BETWEEN[:3], seed=1, role="test")], ignore_index=True))
+    keep_model(survey)
+    evaluation = Assessor().in_use(survey).evaluation
+    assert (evaluation.basis, evaluation.points, evaluation.seen_in_training) == (Basis.TEST, 3, 0)
+
+
+def test_the_figures_say_when_test_points_are_training_points_too(survey, model):
+    add(survey, stops(BETWEEN[:3], seed=1, role="test", name="apart"))
+    assert Assessor().in_use(survey).evaluation.caution == ""
+    add(survey, stops(GRID[:2], seed=2, role="test", name="again"))
+    for evaluation in (Assessor().in_use(survey).evaluation, evaluate(model, survey)):
+        assert evaluation.caution.endswith("may look too small: 2.")

@@ -163,7 +163,7 @@ def test_what_does_not_fit_is_pointed_out(survey, other):
         floor_edits.set_plan("", plan(Frame(1, (0, 80)), shade)).apply(each)
         edits.pin_access_point("a", Pin("", (shade, 0))).apply(each)
     cautions = merge_survey(survey, other.path).cautions
-    causes = ("has another plan", "pinned elsewhere", "ranges differ", "error will look too small: 24")
+    causes = ("has another plan", "pinned elsewhere", "ranges differ", "error may look too small: 24")
     assert [cause in caution for cause, caution in zip(causes, cautions, strict=True)] == [True] * 4
 
 

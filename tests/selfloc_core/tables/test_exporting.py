@@ -178,3 +178,26 @@ def test_geojson_has_the_area_points_walks_and_pins(site, tmp_path):
     assert [feature["geometry"]["coordinates"] for feature in features[2:7]] == GRID[:5].tolist()
     np.testing.assert_allclose(features[7]["geometry"]["coordinates"], [(1 + 0.4 * n, 1) for n in range(5)])
     assert read_area(path).equals(HALL)
+
+
+def test_a_description_replaces_only_an_earlier_description(survey, tmp_path):
+    add_scans(survey, incoming(stops(GRID[:1])).scans)
+    for long in (False, True):
+        export_dataset(survey, tmp_path / "out.csv", long=long)
+    (notes := tmp_path / "new.csv.json").write_text('{"mine": true}')
+    with pytest.raises(InputError, match="description would replace"):
+        export_dataset(survey, tmp_path / "new.csv")
+    assert (notes.read_text(), (tmp_path / "new.csv").exists()) == ('{"mine": true}', False)
+
+
+@pytest.mark.parametrize(("name", "long"), [("out.csv", False), ("out.parquet", True)])
+def test_simulated_scans_stay_simulated_through_a_table(survey, tmp_path, name, long):
+    add_scans(survey, scans := incoming(stops(GRID[:1])).scans)
+    with Survey.create(tmp_path / "demo.survey", simulated=True) as demo:
+        add_scans(demo, scans)
+        export_dataset(demo, tmp_path / name, long=long)
+    with Survey.create(tmp_path / "new.survey") as new:
+        import_scans(new, [read_incoming(tmp_path / name)])
+        assert new.simulated
+    with pytest.raises(InputError, match="holds simulated scans"):
+        import_scans(survey, [read_incoming(tmp_path / name)])

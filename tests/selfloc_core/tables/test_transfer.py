@@ -121,3 +121,16 @@ def test_a_sentinel_in_a_scan_table_is_kept_and_pointed_out(tmp_path, column, va
 def test_times_that_lost_their_seconds_are_pointed_out(tmp_path):
     (tmp_path / "scans.csv").write_text("time,a rtt (m)\n" + "2026-03-31 14:05,3\n" * 3)
     assert "no seconds" in read_incoming(tmp_path / "scans.csv").cautions[0]
+
+
+def test_a_split_by_row_is_pointed_out_once(survey):
+    table = stops(GRID[:3])
+    halves = [incoming(table[::2]), incoming(table[1::2].assign(role="test"))]
+    [overlap] = import_scans(survey, halves).cautions
+    assert overlap.endswith("may look too small: 3")
+    assert import_scans(survey, [incoming(stops(GRID[3:4]))]).cautions == []
+
+
+def test_imported_floors_are_listed_by_number(survey):
+    import_scans(survey, [incoming(stops(GRID[:1], floor=floor)) for floor in ("2", "10", "-1", "0")])
+    assert [floor.name for floor in survey.floors()] == ["-1", "0", "2", "10"]
