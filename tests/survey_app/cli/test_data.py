@@ -1,14 +1,20 @@
 import json
 from pathlib import Path
 
+import onnx
+import onnxruntime
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
 from selfloc_core import load_model
 from selfloc_core.errors import InputError
+from selfloc_core.model.file import model_to_bytes
+from selfloc_core.survey.models import add_model
+from selfloc_core.survey.survey import Survey
+from selfloc_core.tables.scan_table import from_table
 from survey_app.cli.main import app
-from tests.sites import GRID, stops
+from tests.sites import GRID, stops, trained
 
 
 @pytest.fixture
@@ -54,3 +60,13 @@ def test_two_surveys_merge_and_leave_as_a_dataset_and_a_model(selfloc):
     for options, cause in (("site.model --pseudonyms", "does not apply"), ("site.model --int8", "Only an ONNX")):
         with pytest.raises(InputError, match=cause):
             selfloc(f"export all.survey {options}")
+
+
+def test_the_model_in_use_leaves_as_onnx_with_8_bit_weights(selfloc):
+    with Survey.create(Path("site.survey")) as survey:
+        add_model(survey, model_to_bytes(model := trained(stops(GRID), "selfloc")))
+    assert selfloc("export site.survey site.onnx --int8") == "Wrote Model 1 to site.onnx.\n"
+    assert onnx.TensorProto.INT8 in {weights.data_type for weights in onnx.load("site.onnx").graph.initializer}
+    signals = model.site.channels.measure(from_table(stops([(9, 5)], seed=1)).scans)[0].astype("float32")
+    xy_m, _, _ = onnxruntime.InferenceSession("site.onnx").run(None, {"scans": signals})
+    assert xy_m == pytest.approx([9, 5], abs=2)
