@@ -1,8 +1,11 @@
 """The reference grid: the spots where a surveyor stands."""
 
 import math
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
+from itertools import product
 from string import ascii_uppercase
+from typing import Self
 
 import numpy as np
 import shapely
@@ -12,19 +15,21 @@ from floorplans.errors import PlanError
 from floorplans.frame import rotation
 
 MOST_LATTICE_POINTS = 4_000_000
+_ELBOW_ROOM_M = 0.4
+_SHIFTS_PER_CELL, _MOST_CELLS_SHIFTED = 8, 2000
 
 
 @dataclass(frozen=True)
 class Cells:
     xy_m: NDArray[np.float64]  # (n, 2) centres, in reading order
-    column_row: NDArray[np.intp]  # (n, 2), counted from the top left
+    column_row: NDArray[np.intp]  # (n, 2), counted from A1
 
     def __len__(self) -> int:
         return len(self.xy_m)
 
     @property
     def names(self) -> list[str]:
-        """As in a spreadsheet: A1 is at the top left."""
+        """As in a spreadsheet: A1 is at the top left. Left of it are _A, _B and so on, and above it 0, -1."""
         return [f"{_letters(column)}{row + 1}" for column, row in self.column_row.tolist()]
 
 
@@ -33,6 +38,7 @@ class Grid:
     pitch_m: float = 1.0
     origin_m: tuple[float, float] = (0.0, 0.0)  # the centre of any one cell
     angle_deg: float = 0.0
+    first_cell: tuple[int, int] | None = None  # steps right and up from the origin to A1. None: it follows the area
 
     def __post_init__(self) -> None:
         if not 0 < self.pitch_m < math.inf:
@@ -51,7 +57,23 @@ class Grid:
         steps = np.column_stack([left + columns, top - rows])
         xy_m = steps * self.pitch_m @ rotation(self.angle_deg) + self.origin_m
         inside = shapely.contains_xy(area, xy_m[:, 0], xy_m[:, 1])
-        return Cells(xy_m[inside], np.column_stack([columns, rows])[inside])
+        column_row = (steps - (self.first_cell or (left, top))) * (1, -1)
+        return Cells(xy_m[inside], column_row[inside].astype(np.intp))
+
+    def with_names_fixed(self, area: shapely.Geometry) -> Self:
+        """Its cells have the names that they have on this area, on any other too."""
+        left, _, _, top = self._steps_across(area)
+        return replace(self, first_cell=self.first_cell or (int(left), int(top)))
+
+    def clear_of_walls(self, area: shapely.Geometry) -> Self:
+        """Shifted to where the most cells have room to stand. Over very many cells, one shift is as good as another."""
+        roomy = area.buffer(-min(_ELBOW_ROOM_M, self.pitch_m / 4), join_style="mitre")
+        if roomy.is_empty or roomy.envelope.area > _MOST_CELLS_SHIFTED * self.pitch_m**2:
+            return self
+        shares = np.arange(_SHIFTS_PER_CELL) / _SHIFTS_PER_CELL
+        origins_m = np.array([*product(shares, shares)]) * self.pitch_m @ rotation(self.angle_deg) + self.origin_m
+        grids = (replace(self, origin_m=(x, y)) for x, y in origins_m.tolist())
+        return max(grids, key=lambda grid: len(grid.cells(roomy)))
 
     def _steps_across(self, area: shapely.Geometry) -> tuple[float, float, float, float]:
         corners = (shapely.get_coordinates(area) - self.origin_m) @ rotation(-self.angle_deg) / self.pitch_m
@@ -60,6 +82,12 @@ class Grid:
         return float(left), float(bottom), float(right), float(top)
 
 
+def is_cell_name(name: str) -> bool:
+    return re.fullmatch(r"_?[A-Z]{1,3}-?\d+", name) is not None
+
+
 def _letters(column: int) -> str:
+    if column < 0:
+        return f"_{_letters(-column - 1)}"
     leading, last = divmod(column, len(ascii_uppercase))
     return (_letters(leading - 1) if leading else "") + ascii_uppercase[last]

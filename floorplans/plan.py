@@ -1,6 +1,5 @@
 """A floor's plan: the file that the user gave, the picture of it, and where that lies."""
 
-import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -72,13 +71,6 @@ class Plan:
 
     def with_frame(self, frame: Frame | None) -> Self:
         return self._changed(replace(self, frame=frame))
-
-    def with_width(self, width_m: float) -> Self:
-        """Scales the plan, with the picture's bottom-left corner at the site's origin."""
-        if not 0 < width_m < math.inf:
-            raise PlanError(f"A plan cannot be {width_m} m wide: give its width as a positive number of metres.")
-        metres_per_pixel = width_m / self.size_px[0]
-        return self.with_frame(Frame(metres_per_pixel, (0.0, self.raster.size_px[1] * metres_per_pixel)))
 
     def cropped(self, box_m: shapely.Polygon | None) -> Self:
         """None shows the whole picture again."""

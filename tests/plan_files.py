@@ -9,6 +9,8 @@ import ezdxf
 import numpy as np
 from PIL import Image, ImageDraw
 
+from floorplans.drawing import sheet_frame
+
 WALLS_M = [[(0, 0), (20, 0), (20, 10), (0, 10), (0, 0)], [(12, 0), (12, 4)], [(12, 5.2), (12, 10)]]
 
 
@@ -107,3 +109,9 @@ def ros(folder, image="map.pgm", origin="[-2, -2, 0]"):
     lines = [f"image: {image}", "resolution: 5e-2", f"origin: {origin}", "negate: 0", "free_thresh: 0.25"]
     (folder / "map.yaml").write_text("\n".join(lines))
     return folder / "map.yaml"
+
+
+def with_width(plan, width_m):
+    """Scaled, with the picture's bottom-left corner at the origin."""
+    width_px, height_px = plan.size_px
+    return plan.with_frame(sheet_frame(width_m / width_px, height_px))

@@ -14,6 +14,7 @@ from selfloc_core.planning.points import Point, Points, merge, recorded_points
 from selfloc_core.planning.walks import Walk, read_walks
 from selfloc_core.scans.batch import Role
 from selfloc_core.survey.floors import Floor
+from selfloc_core.survey.moving import move_count
 from selfloc_core.survey.recording import Target
 from selfloc_core.survey.survey import Survey
 
@@ -38,6 +39,7 @@ class FloorMap:
     tally: Tally
     walks: tuple[Walk, ...]
     recordings: pd.DataFrame = field(compare=False)  # `Survey.recordings`, of all floors
+    moves: int  # `move_count`
 
     def bounds_m(self, otherwise: shapely.Polygon | None = None) -> tuple[float, float, float, float]:
         """Left, bottom, right and top of all that there is to see. An empty floor has those of `otherwise`."""
@@ -69,7 +71,7 @@ def read_floor_map(
         floor = floors[floor_name] if floor_name in floors else next(iter(floors.values()), Floor(""))
         plan, recordings = survey.plan(floor.name), survey.recordings()
         on_floor = recordings[recordings["floor"] == floor.name]
-        walks = read_walks(survey.database, on_floor)
+        walks, moves = read_walks(survey.database, on_floor), move_count(survey.database)
     if plan == decoded:
         plan = decoded
     elif plan:
@@ -84,7 +86,7 @@ def read_floor_map(
     switched_on = recordings[recordings["enabled"]]
     training = switched_on[switched_on["role"] == Role.TRAIN]
     tally = Tally(int(switched_on["scans"].sum()), int(training["scans"].sum()))
-    return FloorMap(floor, plan, points, tuple(floors), tally, walks, recordings)
+    return FloorMap(floor, plan, points, tuple(floors), tally, walks, recordings, moves)
 
 
 @lru_cache(maxsize=4)

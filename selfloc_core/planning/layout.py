@@ -25,6 +25,14 @@ _USUAL_PITCHES_M = (1.0, 2.0, 3.0, 5.0)
 _WALKING_M_PER_S = 1.0
 
 
+def floor_to_edit(survey: Survey, name: str) -> Floor:
+    """Once a floor has points, its cells keep their names whatever becomes of the ground that they cover."""
+    floor = read_floor(survey.database, name)
+    if floor.grid and moving.has_positions(survey, name) and (covered := ground(floor, survey.plan(name))):
+        return replace(floor, grid=floor.grid.with_names_fixed(covered))
+    return floor
+
+
 def start_floor(name: str, plan: Plan, marks: Sequence[MarkedAccessPoint] = ()) -> Edit:
     """For a floor with nothing to keep in place: the plan, the area that it encloses, and a grid on that."""
     from floorplans.proposal import propose_area
@@ -37,7 +45,7 @@ def lay_plan(survey: Survey, name: str, plan: Plan, marks: Sequence[MarkedAccess
     """Puts a plan under all that the floor has. The APs that it marks are pinned, unless they are already."""
     pinned = survey.pins()
     pins = _pins(name, plan, [mark for mark in marks if plan.frame and mark.name not in pinned])
-    kept = _keep_grid(read_floor(survey.database, name), plan)
+    kept = _keep_grid(floor_to_edit(survey, name), plan)
     return together("set the plan", floor_edits.set_plan(name, plan), *pins, kept)
 
 
@@ -63,6 +71,8 @@ def change_grid(floor: Floor, plan: Plan | None, **settings: Any) -> Edit:
     if covered is None:
         raise InputError("A grid needs something to cover: open a plan and set its scale first.")
     grid = replace(floor.grid or usual_grid(covered, settings.get("pitch_m")), **settings)
+    if grid != floor.grid:
+        grid = replace(grid, first_cell=None)
     count = len(grid.cells(covered))
     if count == 0:
         raise InputError(f"No cell of a {grid.pitch_m:g} m grid fits this floor: check the scale, or make it finer.")
@@ -72,13 +82,13 @@ def change_grid(floor: Floor, plan: Plan | None, **settings: Any) -> Edit:
 
 
 def usual_grid(covered: shapely.Geometry, pitch_m: float | None = None) -> Grid:
-    """Runs along the walls, at the finest round pitch that makes a morning's work or less."""
+    """Runs along the walls and between them, at the finest round pitch that makes a morning's work or less."""
     angle_deg, area_m2 = main_angle_deg(covered), shapely.area(covered)
     if pitch_m is None:
         pitch_m = next((p for p in _USUAL_PITCHES_M if area_m2 / p**2 <= _USUAL_CELLS), _USUAL_PITCHES_M[-1])
         while area_m2 / pitch_m**2 > MOST_CELLS / 2 or not Grid(pitch_m, angle_deg=angle_deg).can_cover(covered):
             pitch_m *= 10
-    return Grid(pitch_m, (pitch_m / 2, pitch_m / 2), angle_deg)
+    return Grid(pitch_m, (pitch_m / 2, pitch_m / 2), angle_deg).clear_of_walls(covered)
 
 
 def survey_time_s(cells: int, pitch_m: float, seconds_per_point: float) -> float:
@@ -110,7 +120,7 @@ def rescale(survey: Survey, name: str, plan: Plan, metres_per_pixel: float) -> E
 
 def align_imported(survey: Survey, name: str, motion: Motion) -> Edit:
     """Moves the floor's imported recordings, and nothing else."""
-    moved = moving.move_recordings(survey, name, motion, imported_only=True)
+    moved = moving.move_recordings(name, motion, imported_only=True)
     return together("align the imported points", moved, moving.set_models_aside(survey, name))
 
 
@@ -125,8 +135,8 @@ def _move_floor(survey: Survey, name: str, plan: Plan, motion: Motion) -> Edit:
         floor_edits.place_plan(name, plan),
         floor_edits.set_area(name, area),
         _keep_grid(replace(floor, area=area, grid=grid), plan),
-        moving.move_recordings(survey, name, motion),
-        moving.move_pins(survey, name, motion),
+        moving.move_recordings(name, motion),
+        moving.move_pins(name, motion),
         moving.set_models_aside(survey, name),
     )
 

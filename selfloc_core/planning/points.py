@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain, count, starmap
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ import shapely
 from numpy.typing import NDArray
 
 from floorplans.frame import rotation
-from floorplans.grid import Grid
+from floorplans.grid import Grid, is_cell_name
 from selfloc_core.arrays import Floats, Ints
 from selfloc_core.scans.batch import Role
 from selfloc_core.survey.recording import Target
@@ -132,16 +132,23 @@ def recorded_points(recordings: pd.DataFrame) -> list[Point]:
 
 
 def merge(offered: Sequence[Point], recorded: Sequence[Point], grid: Grid | None) -> Points:
-    """A recorded point takes the place, and the name, of the offered one that it stands on."""
+    """A recorded point takes the place of the offered one that it stands on."""
     spots = shapely.STRtree(_geometries(_positions_m(offered)))
     pairs = spots.query(_geometries(_positions_m(recorded)), "dwithin", _SAME_SPOT_M).T.tolist()
     # One spot may be offered twice, for training and for testing. Then a recorded point uses up only its own.
     twice = np.bincount([done for done, _ in pairs], minlength=len(recorded)) > 1
     taken = {done: spot for done, spot in pairs if not twice[done] or offered[spot].role == recorded[done].role}
-    used = set(taken.values())
+    used, names = set(taken.values()), {point.name for point in offered}
+
+    def named(done: int, point: Point) -> Point:
+        """A name from another grid would send the surveyor to the wrong cell. One that the user gave stays."""
+        if done in taken and is_cell_name(point.name):
+            return replace(point, name=offered[taken[done]].name)
+        return replace(point, name=f"{point.name} (off grid)") if done not in taken and point.name in names else point
+
     members = (
         *(point for spot, point in enumerate(offered) if spot not in used),
-        *(replace(p, name=offered[taken[done]].name) if done in taken else p for done, p in enumerate(recorded)),
+        *starmap(named, enumerate(recorded)),
     )
     if grid:
         return Points(members, grid.pitch_m, grid.angle_deg)
@@ -151,9 +158,8 @@ def merge(offered: Sequence[Point], recorded: Sequence[Point], grid: Grid | None
 def typical_spacing_m(xy_m: Floats) -> float:
     """The median distance from each of (n, 2) positions to the nearest other one."""
     spots = _geometries(xy_m)
-    distances_m = shapely.STRtree(spots).query_nearest(spots, exclusive=True, all_matches=False, return_distance=True)[
-        1
-    ]
+    tree = shapely.STRtree(spots)
+    _, distances_m = tree.query_nearest(spots, exclusive=True, all_matches=False, return_distance=True)
     return float(np.median(distances_m)) if len(distances_m) else _LONE_SPACING_M
 
 

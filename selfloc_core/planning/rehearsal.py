@@ -24,9 +24,10 @@ def recorded_targets(source: Survey) -> list[Target]:
 
 
 def create_rehearsal(source: Survey, path: Path) -> None:
-    """Copies the plans and areas. The grids stay behind, since only `recorded_targets` can be captured."""
+    """Copies the floors, but not their grids, since only `recorded_targets` can be captured."""
     with Survey.create(path, simulated=source.simulated) as rehearsal, rehearsal.database.transaction():
         for floor in source.floors():
+            floor_edits.change_floor(rehearsal, floor.name, floor.name, floor.elevation_m).apply(rehearsal)
             floor_edits.set_area(floor.name, floor.area).apply(rehearsal)
             if plan := source.plan(floor.name):
                 floor_edits.set_plan(floor.name, plan).apply(rehearsal)

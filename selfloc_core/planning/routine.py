@@ -7,8 +7,6 @@ from typing import Annotated
 from msgspec import Meta
 
 from selfloc_core.scans.batch import Role
-from selfloc_core.survey.preferences import read_preference
-from selfloc_core.survey.survey import Survey
 
 ROUTINE, GOAL = "routine", "goal"  # as preferences
 MOST_DWELL = 1000
@@ -53,7 +51,3 @@ class Goal:
     error_m: Annotated[float, Meta(ge=LEAST_GOAL_M, le=MOST_GOAL_M)] = 1.0  # the mean error that will do
     guided: bool = True
     trusted: frozenset[int] = frozenset()  # recordings whose label the surveyor stands by
-
-
-def read_routine(survey: Survey) -> Routine:
-    return read_preference(survey, ROUTINE, Routine())

@@ -1,13 +1,11 @@
 """Which points to capture next: those that would teach the map most about the whole floor."""
 
 import numpy as np
-import shapely
 from scipy.spatial.distance import cdist
 
 from selfloc_core.arrays import Floats, Ints
 from selfloc_core.methods.radio_map import map_method_of
 from selfloc_core.model.model import Model
-from selfloc_core.planning.route import walking_order
 from selfloc_core.radio.mapping import RANGES
 
 _MOST_CANDIDATES = 600
@@ -16,16 +14,9 @@ _BROAD_SHARE = 0.3  # of the floor's width: the scale on which signals change, w
 
 
 def suggest_points(
-    candidates_m: Floats,
-    captured_m: Floats,
-    count: int,
-    *,
-    model: Model | None = None,
-    floor: str = "",
-    area: shapely.Geometry | None = None,
-    start_m: tuple[float, float] | None = None,
+    candidates_m: Floats, captured_m: Floats, count: int, *, model: Model | None = None, floor: str = ""
 ) -> Ints:
-    """Picks `count` of the (n, 2) candidates, and returns their indices as a short walk from `start_m`.
+    """Picks `count` of the (n, 2) candidates, and returns their indices with the most telling first.
 
     With no model yet, the points are spread over the candidates and away from those already captured.
     """
@@ -33,8 +24,7 @@ def suggest_points(
         return np.zeros(0, np.intp)
     pool = np.random.default_rng(0).permutation(len(candidates_m))[:_MOST_CANDIDATES]
     covariances = _covariances(np.vstack([candidates_m[pool], captured_m]), model, floor)
-    chosen = pool[_most_telling(_given_the_rest(covariances, len(pool)), min(count, len(pool)))]
-    return chosen[walking_order(candidates_m[chosen], start_m, area)]
+    return pool[_most_telling(_given_the_rest(covariances, len(pool)), min(count, len(pool)))]
 
 
 def _covariances(xy_m: Floats, model: Model | None, floor: str) -> Floats:

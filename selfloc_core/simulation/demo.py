@@ -1,4 +1,4 @@
-"""The partly done survey of the simulated office."""
+"""Surveys of the simulated office: a partly done one, and a blank one to practise in."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -14,8 +14,8 @@ from selfloc_core.files import replacing
 from selfloc_core.scans.batch import Role
 from selfloc_core.scans.readings import Scan
 from selfloc_core.simulation.beacons import beacons_of
-from selfloc_core.simulation.drawing import draw_plan
 from selfloc_core.simulation.office import OFFICE
+from selfloc_core.simulation.paper import office_pdf, office_plan
 from selfloc_core.simulation.sampling import SCAN_PERIOD_S, stroll
 from selfloc_core.simulation.scanner import HANDSETS, Scanner
 from selfloc_core.survey import floor_edits
@@ -41,11 +41,21 @@ def create_demo_survey(path: Path) -> None:
     if path.exists():
         raise InputError(f"{path} already exists: choose another name for the demo survey.")
     with replacing(path) as scratch, Survey.create(scratch, simulated=True) as survey, survey.database.transaction():
-        floor_edits.set_plan(_FLOOR, draw_plan(OFFICE, "Simulated site")).apply(survey)
+        floor_edits.set_plan(_FLOOR, office_plan()).apply(survey)
         floor_edits.set_area(_FLOOR, OFFICE.area).apply(survey)
         floor_edits.set_grid(_FLOOR, OFFICE.grid).apply(survey)
         _capture_all(survey, np.random.default_rng(0))
         note_beacons(survey, beacons_of(OFFICE))
+
+
+def create_blank_survey(path: Path) -> None:
+    Survey.create(path, simulated=True).close()
+
+
+def write_office_pdf(folder: Path) -> Path:
+    name, data = office_pdf()
+    (folder / name).write_bytes(data)
+    return folder / name
 
 
 def _capture_all(survey: Survey, rng: np.random.Generator) -> None:

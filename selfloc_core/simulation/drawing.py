@@ -16,9 +16,14 @@ _MARGIN_M, _TITLE_STRIP_M = 0.8, 1.6
 _SCALE_BAR_M = 5
 
 
-def draw_plan(site: Site, title: str) -> Plan:
+def sheet_bounds_m(site: Site) -> tuple[float, float, float, float]:
     left, bottom, right, top = site.outline.bounds
-    sheet = Sheet(left - _MARGIN_M, bottom - _TITLE_STRIP_M, right + _MARGIN_M, top + _MARGIN_M)
+    return left - _MARGIN_M, bottom - _TITLE_STRIP_M, right + _MARGIN_M, top + _MARGIN_M
+
+
+def draw_plan(site: Site, title: str) -> Plan:
+    left, bottom, right, _ = site.outline.bounds
+    sheet = Sheet(*sheet_bounds_m(site))
     sheet.draw(site.outline, _FLOOR, _FLOOR)
     for shape in site.furniture:
         sheet.draw(shape, _FURNITURE, "white")

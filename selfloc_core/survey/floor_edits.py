@@ -11,6 +11,7 @@ from floorplans.plan import Plan
 from selfloc_core.errors import InputError
 from selfloc_core.survey.change import Edit, Named, Update, as_json, together
 from selfloc_core.survey.database import Database
+from selfloc_core.survey.edits import discard
 from selfloc_core.survey.floors import floor_title
 from selfloc_core.survey.moving import set_models_aside
 from selfloc_core.survey.names import id_for
@@ -54,14 +55,17 @@ def change_floor(survey: Survey, name: str, new_name: str, elevation_m: float) -
 
 
 def remove_floor(survey: Survey, name: str) -> Edit:
-    if count := int((survey.recordings()["floor"] == name).sum()):
+    """Recordings with no scans, such as a failed capture leaves, go with it."""
+    scans = survey.recordings().query("floor == @name")["scans"]
+    if count := int((scans > 0).sum()):
         raise InputError(f"{floor_title(name)} still has recordings ({count:,}): delete or move them first.")
     pinned = survey.database.execute(
         "SELECT a.id FROM access_points a JOIN floors f ON f.id = floor_id WHERE f.name = ?", name
     )
     unpinned = dict.fromkeys(("floor_id", "x", "y", "height_m"))
     emptied = _on_floor("", name, listed=False, elevation_m=0, **dict.fromkeys(_CONTENT))
-    return Edit("remove the floor", (*emptied.changes, *(Update("access_points", ap, unpinned) for (ap,) in pinned)))
+    pins = Edit("", tuple(Update("access_points", ap, unpinned) for (ap,) in pinned))
+    return together("remove the floor", emptied, pins, discard(scans.index.tolist()))
 
 
 @dataclass(frozen=True)

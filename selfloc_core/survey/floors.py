@@ -35,12 +35,12 @@ def next_floor(floors: Sequence[Floor]) -> Floor:
 
 
 def read_floors(database: Database) -> list[Floor]:
-    """The floors that the user added, or that have a plan, an area or a recording. The lowest comes first."""
+    """Those that the user added, or that have a plan, an area or a recording, by elevation and then by number."""
     rows = database.execute(
         """SELECT name, area, grid, elevation_m FROM floors
            WHERE listed OR plan_name NOT NULL OR area NOT NULL OR grid NOT NULL
               OR id IN (SELECT floor_id FROM recordings WHERE NOT discarded)
-           ORDER BY elevation_m, id"""
+           ORDER BY elevation_m, name GLOB '*[^0-9.-]*', CAST(name AS REAL), id"""
     )
     return [
         Floor(name, shapely.from_wkb(area), grid and msgspec.json.decode(grid, type=Grid), elevation_m)

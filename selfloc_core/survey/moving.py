@@ -1,20 +1,22 @@
 """Moves every position of a floor at once."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from floorplans.motion import Motion
 from selfloc_core.arrays import Floats
-from selfloc_core.survey.change import Edit, Update
+from selfloc_core.survey.change import Edit
 from selfloc_core.survey.database import Database
 from selfloc_core.survey.survey import Survey
 
+_Spot = tuple[float, float]
 _ON_FLOOR = "floor_id = (SELECT id FROM floors WHERE name = ?)"
 
 
-def move_recordings(survey: Survey, floor: str, motion: Motion, *, imported_only: bool = False) -> Edit:
+def move_recordings(floor: str, motion: Motion, *, imported_only: bool = False) -> Edit:
     """Deleted ones move too, since a part of a walk borrows the labels of the recording that it was cut from."""
     chosen = _ON_FLOOR + (" AND capture_id IS NULL" if imported_only else "")
     places = (
@@ -26,12 +28,11 @@ def move_recordings(survey: Survey, floor: str, motion: Motion, *, imported_only
         ),
         ("waypoints", ("id",), f"capture_id IN (SELECT capture_id FROM recordings WHERE {chosen})"),
     )
-    moves = (_moved(survey.database, table, keys, condition, floor, motion) for table, keys, condition in places)
-    return Edit("move", tuple(moves))
+    return Edit("move", tuple(_Move(*place, floor, motion) for place in places))
 
 
-def move_pins(survey: Survey, floor: str, motion: Motion) -> Edit:
-    return Edit("move", (_moved(survey.database, "access_points", ("id",), _ON_FLOOR, floor, motion),))
+def move_pins(floor: str, motion: Motion) -> Edit:
+    return Edit("move", (_Move("access_points", ("id",), _ON_FLOOR, floor, motion),))
 
 
 def has_positions(survey: Survey, floor: str) -> bool:
@@ -60,38 +61,60 @@ def read_positions(survey: Survey, floor: str, *, imported_only: bool = False) -
     return np.array(rows, np.float64).reshape(-1, 2)
 
 
-def live_models(survey: Survey) -> list[int]:
-    return [model for (model,) in survey.database.execute("SELECT id FROM models WHERE NOT discarded")]
+def live_models(database: Database) -> list[int]:
+    return [model for (model,) in database.execute("SELECT id FROM models WHERE NOT discarded")]
+
+
+def move_count(database: Database) -> int:
+    """Rises whenever a floor is moved or renamed, or that is undone, so that work under way can tell."""
+    return int(database.value("SELECT coalesce(max(value), 0) FROM preferences WHERE name = 'moves'"))
 
 
 def set_models_aside(survey: Survey, floor: str) -> Edit:
     """For when a floor's labels change: a model that learned the old ones would put every phone in the wrong place."""
-    stale = live_models(survey) if has_positions(survey, floor) else []
-    return Edit("set the models aside", tuple(Update("models", model, {"discarded": True}) for model in stale))
+    swap = [_SwapModels()] if has_positions(survey, floor) else []
+    return Edit("set the models aside", (_CountMove(), *swap))
 
 
 @dataclass(frozen=True)
-class _SetPositions:
-    """Holds the positions on both sides, so that undo is exact to the last bit."""
+class _CountMove:
+    def apply(self, database: Database) -> Self:
+        database.execute("REPLACE INTO preferences VALUES ('moves', ?)", move_count(database) + 1)
+        return self
+
+
+@dataclass(frozen=True)
+class _SwapModels:
+    """Training is no step of the history, so undo must also set aside the models that were trained since."""
+
+    revived: Sequence[int] = ()
+
+    def apply(self, database: Database) -> "_SwapModels":
+        stale = live_models(database)
+        changes = [*((True, model) for model in stale), *((False, model) for model in self.revived)]
+        database.execute_many("UPDATE models SET discarded = ? WHERE id = ?", changes)
+        return _SwapModels(stale)
+
+
+@dataclass(frozen=True)
+class _Move:
+    """Moves the rows that there are by then, so undo also takes along a capture that is no step of the history."""
 
     table: str
     key_columns: tuple[str, ...]
-    keys: NDArray[np.int64]  # (n, key columns)
-    before_m: Floats  # (n, 2)
-    after_m: Floats
+    condition: str
+    floor: str
+    motion: Motion
+    exact_m: Mapping[_Spot, _Spot] = field(default_factory=dict)  # so that undo is exact to the last bit
 
-    def apply(self, database: Database) -> "_SetPositions":
-        match = " AND ".join(f"{column} = ?" for column in self.key_columns)
-        rows = zip(*self.after_m.T.tolist(), *self.keys.T.tolist(), strict=True)
-        database.execute_many(f"UPDATE {self.table} SET x = ?, y = ? WHERE {match}", rows)
-        return _SetPositions(self.table, self.key_columns, self.keys, self.after_m, self.before_m)
-
-
-def _moved(
-    database: Database, table: str, key_columns: tuple[str, ...], condition: str, floor: str, motion: Motion
-) -> _SetPositions:
-    found = database.execute(
-        f"SELECT x, y, {', '.join(key_columns)} FROM {table} WHERE x NOT NULL AND {condition}", floor
-    )
-    rows = np.array(found, np.float64).reshape(-1, 2 + len(key_columns))
-    return _SetPositions(table, key_columns, rows[:, 2:].astype(np.int64), rows[:, :2], motion.points(rows[:, :2]))
+    def apply(self, database: Database) -> "_Move":
+        keys, match = ", ".join(self.key_columns), " AND ".join(f"{column} = ?" for column in self.key_columns)
+        rows = database.execute(
+            f"SELECT x, y, {keys} FROM {self.table} WHERE x NOT NULL AND {self.condition}", self.floor
+        )
+        before_m = [row[:2] for row in rows]
+        moved_m = map(tuple, self.motion.points(before_m).tolist())
+        after_m = [self.exact_m.get(*spots) for spots in zip(before_m, moved_m, strict=True)]
+        changes = ((*xy_m, *row[2:]) for xy_m, row in zip(after_m, rows, strict=True))
+        database.execute_many(f"UPDATE {self.table} SET x = ?, y = ? WHERE {match}", changes)
+        return replace(self, motion=self.motion.inverse, exact_m=dict(zip(after_m, before_m, strict=True)))

@@ -87,7 +87,7 @@ def _lay_ground(survey: "Survey", name: str, scaled: "Plan", propose_area: bool,
     from selfloc_core.survey.floors import read_floor
 
     if propose_area:
-        layout.lay_proposed_area(read_floor(survey.database, name), scaled).apply(survey)
+        layout.lay_proposed_area(layout.floor_to_edit(survey, name), scaled).apply(survey)
     if pitch_m is not None:
         layout.change_grid(read_floor(survey.database, name), scaled, pitch_m=pitch_m).apply(survey)
     floor = read_floor(survey.database, name)

@@ -23,15 +23,19 @@ def open_window(survey_path: Annotated[Path | None, Argument(metavar="[SURVEY]")
     raise Exit(run_window(survey_path))
 
 
-def demo(keep: Keep = None) -> None:
+def demo(
+    blank: Annotated[bool, Option("--blank", help="Start from nothing but the office's plan, as a PDF.")] = False,
+    keep: Keep = None,
+) -> None:
     """Open a simulated office, half surveyed, with three virtual phones."""
     from android_bridge.virtual.demo import demo_phones
-    from selfloc_core.simulation.demo import create_demo_survey
+    from selfloc_core.simulation.demo import create_blank_survey, create_demo_survey, write_office_pdf
     from survey_app.window.application import run_window
 
-    with _kept_or_temporary(keep, "Demo office") as path:
-        create_demo_survey(path)
-        raise Exit(run_window(path, demo_phones))
+    with _kept_or_temporary(keep, "Demo office") as path, TemporaryDirectory() as folder:
+        (create_blank_survey if blank else create_demo_survey)(path)
+        plan_path = write_office_pdf(Path(folder)) if blank else None
+        raise Exit(run_window(path, partial(demo_phones, survey_path=path), plan_path=plan_path))
 
 
 def replay(

@@ -6,6 +6,8 @@ from enum import IntEnum
 from selfloc_core.planning.points import State
 from selfloc_core.scans.batch import Role
 from selfloc_core.training.validation import LEAST_PLACES
+from survey_app.window.map.tools import Tool
+from survey_app.window.plan.floor_tool import FloorTool
 from survey_app.window.session.session import Session
 
 
@@ -23,7 +25,16 @@ class Advice:
     sentence: str
 
 
-def advise(session: Session) -> Advice:
+def advise(session: Session, tool: Tool | None = None) -> Advice:
+    """A tool in hand gives its own instructions, so the sentence then says only how to get back."""
+    advice = _next_step(session)
+    if tool is None or session.capturing.running:
+        return advice
+    step = Step.PLAN if isinstance(tool, FloorTool) else advice.step
+    return Advice(step, f"Press {tool.close_text} or Esc to go back to the survey.")
+
+
+def _next_step(session: Session) -> Advice:
     floor_map = session.document.map
     can_capture = bool(session.link.connected or session.link.expects_phones) and bool(floor_map.points)
 

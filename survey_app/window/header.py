@@ -1,5 +1,6 @@
 """The bar over the map."""
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from selfloc_core.survey.floors import floor_title
@@ -7,6 +8,8 @@ from survey_app.window.commands import Commands
 from survey_app.window.look.widgets import action_button, choice, label, plain_tooltip, progress_bar, row
 from survey_app.window.map.view import MapView
 from survey_app.window.session.session import Session
+
+_ROOMY_PX = 760
 
 
 class Header(QWidget):
@@ -26,14 +29,9 @@ class Header(QWidget):
         self._busy.setRange(0, 0)
         self._busy.setFixedWidth(70)
         tools = (commands.undo, commands.redo, commands.zoom_out, commands.zoom_in, commands.fit, commands.panels)
-        layout = row(
-            self.advice,
-            self._busy,
-            self.badge,
-            self.view_only,
-            self.floors,
-            *(action_button(a, icon_only=True) for a in tools),
-        )
+        self._buttons = {tool: action_button(tool, icon_only=True) for tool in tools}
+        self._spare = (commands.zoom_out, commands.zoom_in)
+        layout = row(self.advice, self._busy, self.badge, self.view_only, self.floors, *self._buttons.values())
         layout.setStretch(0, 1)
         layout.setContentsMargins(14, 4, 10, 4)
         self.setLayout(layout)
@@ -46,6 +44,10 @@ class Header(QWidget):
         self._transfer.worker.busy_changed.connect(self._show_busy)
         self._list_floors()
         self._show_busy()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        for tool in self._spare:  # the wheel zooms too, and the advice needs the room
+            self._buttons[tool].setVisible(self.width() >= _ROOMY_PX)
 
     def _choose_floor(self, index: int) -> None:
         self._document.show_floor(self.floors.itemData(index))

@@ -14,7 +14,7 @@ from floorplans.measuring import read_length_m
 from floorplans.motion import Motion
 from floorplans.plan import Plan
 from floorplans.proposal import propose_area
-from tests.plan_files import encoded, picture
+from tests.plan_files import encoded, picture, with_width
 
 COURTYARD = shapely.box(0, 0, 10, 10) - shapely.box(4, 4, 6, 6)
 spots = st.tuples(st.floats(-5, 15), st.floats(-5, 15))
@@ -75,10 +75,10 @@ def test_a_proposal_leaves_out_the_sheets_border_lettering_and_furniture(sides):
     pen.line(border if sides == 4 else [(10, 500), *border[1:3]], "black", 2)
     pen.rectangle((300, 300, 400, 360), outline="black")
     pen.text((500, 400), "Hall", "black", font_size=14)
-    area = propose_area(Plan("sheet.png", encoded(image)).with_width(30))
+    area = propose_area(with_width(Plan("sheet.png", encoded(image)), 30))
     assert area.bounds == pytest.approx((5.3, 5.3, 24.7, 14.7), abs=0.15)
     assert (area.geom_type, len(area.interiors)) == ("Polygon", 0)
-    assert propose_area(Plan("blank.png", encoded(Image.new("L", (90, 60), 255))).with_width(30)) is None
+    assert propose_area(with_width(Plan("blank.png", encoded(Image.new("L", (90, 60), 255))), 30)) is None
 
 
 def test_packed_tiles_give_back_every_pixel_and_a_moved_plan_is_not_decoded_again(monkeypatch):

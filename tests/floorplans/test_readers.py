@@ -70,7 +70,7 @@ PICTURES = {
 def test_a_picture_is_upright_on_white_paper_and_has_no_scale(name):
     drawing = draw(name, PICTURES[name]())
     assert drawing.trusted_m_per_unit is None
-    assert_is_the_building(drawing.plan.with_width(24), (2, 2))
+    assert_is_the_building(files.with_width(drawing.plan, 24), (2, 2))
 
 
 def test_a_tiff_has_pages():
@@ -130,7 +130,7 @@ def test_an_svg_shows_the_pictures_in_it_and_none_from_outside(tmp_path, monkeyp
         f'href="data:image/svg+xml;base64,{inner}"',
     ]
     images = "".join(f'<image {t} x="{20 * n}" width="10" height="10"/>' for n, t in enumerate(targets, 1))
-    plan = svg.read("a.svg", files.svg(images), View()).plan.with_width(100)
+    plan = files.with_width(svg.read("a.svg", files.svg(images), View()).plan, 100)
     assert grey_at(plan, (25, 5), (45, 5), (65, 5), (85, 5)) == [0, 255, 255, 255]
 
 

@@ -5,8 +5,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QObject, Qt
 
 from survey_app.window.capture.cursor_mark import CursorMark
-from survey_app.window.capture.strokes import Strokes, Tags
 from survey_app.window.look.theme import COLOURS
+from survey_app.window.map.strokes import Strokes, Tags
 from survey_app.window.map.view import MapView
 from survey_app.window.session.session import Session
 
@@ -30,6 +30,7 @@ class CaptureOverlay(QObject):
 
         session.itinerary.changed.connect(self._show_route)
         session.capturing.changed.connect(self._show_route)
+        session.tracking.switched.connect(self._show_route)
         session.advisor.changed.connect(self._show_doubts)
         session.cursor.moved.connect(self._reveal_cursor)
         for signal in (session.cursor.changed, session.link.phones_changed, session.capturing.changed):
@@ -39,7 +40,7 @@ class CaptureOverlay(QObject):
 
     def _show_route(self) -> None:
         itinerary, busy_m = self._session.itinerary, [target.xy_m for target in self._session.capturing.targets]
-        route = [] if self._session.walking.running else itinerary.route
+        route = [] if self._session.walking.running or self._session.tracking.on else itinerary.route
         stops = [(str(number), p.xy_m) for number, p in enumerate(route, 1) if p.xy_m not in busy_m]
         x, y = np.reshape([xy_m for _, xy_m in stops], (-1, 2)).T
         self._badges.setData(x=x, y=y)

@@ -46,6 +46,8 @@ class WalkTool(Tool):
     def end(self) -> None:
         self._walking.changed.disconnect(self._follow)
         self._capturing.progressed.disconnect(self._show_time)
+        if path_m := self._walking.path_m:
+            self._cursor.move_on(path_m[-1])
         self._walking.finish()
 
     def _follow(self) -> None:

@@ -5,8 +5,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QObject, Qt
 
 from selfloc_core.scans.batch import Role
-from survey_app.window.capture.strokes import Strokes, Tags
 from survey_app.window.look.theme import COLOURS
+from survey_app.window.map.strokes import Strokes, Tags
 from survey_app.window.map.view import MapView
 from survey_app.window.session.session import Session
 
@@ -26,11 +26,14 @@ class WalksLayer(QObject):
         self._waypoints = pg.ScatterPlotItem(size=9, pen=pg.mkPen(COLOURS.ink), brush=COLOURS.busy)
         view.add(self._waypoints)
         session.advisor.changed.connect(self._show_walks)  # which it also does for each new map
+        session.tracking.switched.connect(self._show_walks)
         session.walking.changed.connect(self._show_under_way)
         self._show_walks()
 
     def _show_walks(self) -> None:
-        walks, findings = self._session.document.map.walks, self._session.advisor.findings
+        """Not among live phones, whose trails they would be taken for."""
+        session = self._session
+        walks, findings = () if session.tracking.on else session.document.map.walks, session.advisor.findings
         trails_m = findings.trails_m if findings else {}
         on = [walk for walk in walks if walk.enabled]
         guessed = [(w, trails_m[key]) for w in on if not len(w.path_m) for key in w.recording_ids if key in trails_m]

@@ -46,10 +46,7 @@ class MapPane(QWidget):
         results_row.setStretch(0, 1)
         states_row = row(self.state_legend, self.cursor_label)
         states_row.setStretch(1, 1)
-        keys = column(
-            states_row,
-            results_row,
-        )
+        keys = column(states_row, results_row)
         layout = column(self.tools, frame(column(self.view), "ruled"), frame(keys, "key", (14, 6)), spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
@@ -120,13 +117,8 @@ class MapPane(QWidget):
             tool.hover(xy_m)
         point = self._point_at(xy_m) if xy_m and not tool else None
         self.points.highlight(point)
-        self.view.canvas.viewport().setCursor(
-            Qt.CursorShape.PointingHandCursor
-            if point
-            else Qt.CursorShape.CrossCursor
-            if tool
-            else Qt.CursorShape.ArrowCursor
-        )
+        idle = Qt.CursorShape.CrossCursor if tool else Qt.CursorShape.ArrowCursor
+        self.view.canvas.viewport().setCursor(Qt.CursorShape.PointingHandCursor if point else idle)
         self.tag.setVisible(point is not None)
         if point:
             self.tag.setText(_summary(point))

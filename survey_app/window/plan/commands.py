@@ -111,4 +111,4 @@ class PlanCommands(QObject):
             self._pane.view.fit()
             self.editor.notices.news.emit(f"{floor_title(name)} is removed. Undo brings it back.")
 
-        self.editor.apply(partial(floor_edits.remove_floor, name=name), tell)
+        self.editor.relabel(floor_edits.remove_floor, tell)

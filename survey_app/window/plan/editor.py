@@ -5,8 +5,9 @@ from collections.abc import Callable
 from floorplans.plan import Plan
 from selfloc_core.errors import InputError
 from selfloc_core.planning.floor_map import FloorMap
+from selfloc_core.planning.layout import floor_to_edit
 from selfloc_core.survey.change import Edit
-from selfloc_core.survey.floors import Floor, read_floor
+from selfloc_core.survey.floors import Floor
 from selfloc_core.survey.moving import live_models
 from selfloc_core.survey.survey import Survey
 from survey_app.window.session.session import Session
@@ -26,7 +27,7 @@ class FloorEditor:
 
     def change(self, build: Callable[[Floor, Plan | None], Edit], then: _Then = None) -> None:
         name = self.map.floor.name
-        self.apply(lambda survey: build(read_floor(survey.database, name), survey.plan(name)), then)
+        self.apply(lambda survey: build(floor_to_edit(survey, name), survey.plan(name)), then)
 
     def apply(self, build: Callable[[Survey], Edit], then: _Then = None) -> None:
         self.document.record(lambda survey: build(survey).apply(survey), then)
@@ -34,14 +35,14 @@ class FloorEditor:
     def relabel(self, build: Callable[[Survey, str], Edit], then: _Then = None) -> None:
         """For an edit that changes the labels of the floor's scans, and so outdates whatever is made from them."""
         if self.session.capturing.target or self.session.training.running:
-            self.notices.problem.emit("That would move points that are in use: let the capture or training end first.")
+            self.notices.problem.emit("This floor may be in use: let the capture or training end first.")
             return
         name, set_aside = self.map.floor.name, False
 
         def act(survey: Survey) -> Edit:
             nonlocal set_aside
-            before, undo = live_models(survey), build(survey, name).apply(survey)
-            set_aside = live_models(survey) != before
+            before, undo = live_models(survey.database), build(survey, name).apply(survey)
+            set_aside = live_models(survey.database) != before
             return undo
 
         def tell() -> None:

@@ -57,7 +57,7 @@ class _Pane(Preview):
 
     def show_fit(self, other: Side, motion: Motion | None) -> None:
         self._sketch.show_corners(self.spots)
-        self._sketch.show_texts([(str(number), spot) for number, spot in enumerate(self.spots, 1)])
+        self._sketch.tags.show_tags([(str(number), spot) for number, spot in enumerate(self.spots, 1)])
         self.guests.setData(*(motion.points(_thinned(other.points)) if motion else np.empty((0, 2))).T)
         self._guest_area.show_shape(motion.shape(other.area) if motion and other.area else None)
 

@@ -39,7 +39,7 @@ class RulerTool(Tool):
     def write(self, texts: list[str]) -> None:
         """One for each line, over its middle."""
         whole = [(text, ends) for text, ends in zip(texts, self.lines, strict=False) if text and len(ends) == 2]
-        self._sketch.show_texts([(text, ((a[0] + b[0]) / 2, (a[1] + b[1]) / 2)) for text, (a, b) in whole])
+        self._sketch.tags.show_tags([(text, ((a[0] + b[0]) / 2, (a[1] + b[1]) / 2)) for text, (a, b) in whole])
 
     def click(self, xy_m: Spot) -> None:
         ends = self.lines[-1]

@@ -8,6 +8,7 @@ from PySide6.QtGui import QPainterPath
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from survey_app.window.look.theme import COLOURS
+from survey_app.window.map.strokes import Tags
 from survey_app.window.map.view import MapView
 
 _TINT_ALPHA = 28
@@ -34,23 +35,16 @@ class Sketch:
     """A line with its corners, and texts, which leave the map together."""
 
     def __init__(self, view: MapView, colour: str = COLOURS.danger, corner_px: float = 9, symbol: str = "o") -> None:
-        self._view, self._colour = view, colour
+        self._view = view
         self.line = Shape(colour, width_px=2)
         self.corners = pg.ScatterPlotItem(size=corner_px, symbol=symbol, pen=pg.mkPen(colour), brush=COLOURS.paper)
-        self.texts: list[pg.TextItem] = []
+        self.tags = Tags(view, (0.5, 1.3), COLOURS.paper, colour)
         view.add(self.line, self.corners)
 
     def show_corners(self, xy: ArrayLike) -> None:
         self.corners.setData(*np.reshape(xy, (-1, 2)).T)
 
-    def show_texts(self, texts: list[tuple[str, tuple[float, float]]]) -> None:
-        for item in self.texts:
-            self._view.remove(item)
-        self.texts = [pg.TextItem(text, COLOURS.paper, anchor=(0.5, 1.3), fill=self._colour) for text, _ in texts]
-        for item, (_, xy) in zip(self.texts, texts, strict=True):
-            item.setPos(*xy)
-        self._view.add(*self.texts)
-
     def remove(self) -> None:
-        for item in (self.line, self.corners, *self.texts):
+        self.tags.show_tags(())
+        for item in (self.line, self.corners):
             self._view.remove(item)

@@ -1,5 +1,6 @@
 """Guidance: a quick model, made again in the background after every edit."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -31,11 +32,11 @@ class Advisor(QObject):
         self.worker = Worker("guidance", notices)
         self._document, self._choices, self._notices = document, choices, notices
         self._reviewer = Reviewer(document.path)
-        self._guided = choices.goal.guided
+        self._guided, self._moves = choices.goal.guided, document.map.moves
         self._timer = QTimer(self, singleShot=True, interval=QUIET_MS)
         self._timer.timeout.connect(self._review)
         document.edited.connect(self._timer.start)
-        document.changed.connect(self._announce)
+        document.changed.connect(self._follow_document)
         choices.changed.connect(self._follow_choices)
         self._timer.start()
 
@@ -57,6 +58,11 @@ class Advisor(QObject):
     def _wanted(self) -> bool:
         return self._guided and self._document.map.tally.training_scans > 0
 
+    def _follow_document(self) -> None:
+        if self._moves != self._document.map.moves:  # the model has the floor's old coordinates
+            self._moves, self.model, self.findings = self._document.map.moves, None, None
+        self._announce()
+
     def _follow_choices(self) -> None:
         if self._guided != self._choices.goal.guided:
             self._guided = self._choices.goal.guided
@@ -66,20 +72,20 @@ class Advisor(QObject):
     def _review(self) -> None:
         self.worker.drop_waiting()
         if self._wanted:
-            self.worker.run(self._reviewer.review, self._take, self._explain)
+            self.worker.run(self._reviewer.review, partial(self._take, self._moves), self._explain)
             self.changed.emit()
         else:
-            self._take((None, None))
+            self._take(self._moves, (None, None))
 
-    def _take(self, reviewed: "tuple[Model | None, Findings | None]", obstacle: str = "") -> None:
-        self.model, self.findings = reviewed if self._wanted else (None, None)
+    def _take(self, moves: int, reviewed: "tuple[Model | None, Findings | None]", obstacle: str = "") -> None:
+        self.model, self.findings = reviewed if self._wanted and moves == self._moves else (None, None)
         self.obstacle = obstacle
         self._announce()
 
     def _explain(self, error: BaseException) -> None:
         """Nobody asked for this model, so the lack of one is no news."""
         if isinstance(error, InputError):
-            self._take((None, None), str(error))
+            self._take(self._moves, (None, None), str(error))
         else:
             self._notices.explain(error)
 

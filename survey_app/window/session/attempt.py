@@ -41,9 +41,6 @@ class Attempt:
     def elapsed_s(self) -> float:
         return time.monotonic() - self.begun_s
 
-    def target_of(self, phone_id: str) -> Target:
-        return self.where if isinstance(self.where, Target) else self.where[phone_id]
-
     def settle(self) -> bool:
         """True once, when the settle delay is over."""
         due = self.settling and self.elapsed_s >= self.settle_s

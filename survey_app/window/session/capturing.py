@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
+from itertools import chain
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -35,7 +36,7 @@ class Capturing(QObject):
         self.placed: dict[str, Target] = {}  # phones on their own cells that wait for the rest, by their own ids
         self.latest: Attempt | None = None  # under way or over
         self.last_target: Target | None = None  # of the latest capture at a point that brought scans
-        self._last_stops: dict[str, tuple[Target, tuple[int, ...]]] = {}  # in it, by phone: with the recordings' ids
+        self._last_stops: dict[str, tuple[int, ...]] = {}  # the ids of its recordings, by phone
         self._document, self._choices, self._link, self._fleet, self._notices = document, choices, link, fleet, notices
         self._ticker = QTimer(self, interval=_TICK_MS)
         self._ticker.timeout.connect(self._tick)
@@ -68,7 +69,12 @@ class Capturing(QObject):
         return next(waiting, None) if self._choices.routine.own_cells else None
 
     def last_point_of(self, phone_id: str) -> Target | None:
-        return self._last_stops[phone_id][0] if phone_id in self._last_stops else self.last_target
+        """As it is now, since it may have been moved. For a phone that took no part, it is that of the others."""
+        recordings = self._document.map.recordings
+        taken = self._last_stops.get(phone_id) or chain.from_iterable(self._last_stops.values())
+        for stop in recordings[recordings.index.isin(list(taken))].dropna(subset="x").tail(1).to_dict("records"):
+            return Target(stop["point"], stop["floor"], (stop["x"], stop["y"]), Role(stop["role"]))
+        return None
 
     def point_at(self, xy_m: tuple[float, float], *, off_grid: bool = False) -> Point | None:
         """What a click there would capture."""
@@ -82,6 +88,9 @@ class Capturing(QObject):
         if not self.may_begin():
             return
         target = self._target_at(point)
+        if point.scans and target.role != self._choices.routine.role:
+            kind = "test" if target.role == Role.TEST else "training"
+            self._notices.news.emit(f"{point.name} is a {kind} point, and gets {kind} scans: no point is both.")
         if phone := self.awaited:
             self.placed[phone.id] = target
         if self.awaited:
@@ -103,8 +112,7 @@ class Capturing(QObject):
     def redo(self, phone_id: str) -> None:
         """Captures the last point again with one phone. Once that is complete, it replaces what the phone had there."""
         if (target := self.last_point_of(phone_id)) and self.may_begin():
-            _, recording_ids = self._last_stops.get(phone_id, (target, ()))
-            self._stop_at(target, [phone_id], recording_ids, redoing=True)
+            self._stop_at(target, [phone_id], self._last_stops.get(phone_id, ()), redoing=True)
 
     def cancel(self) -> None:
         """A walk is finished by it, and kept."""
@@ -196,7 +204,8 @@ class Capturing(QObject):
         if (attempt := self.running) is None:
             return
         name = attempt.name
-        discard = edits.discard(ended.capture.recording_ids.values(), name if attempt.walk else f"capture {name}")
+        label = name if attempt.walk else f"capture {name}"
+        discard = edits.discard_with_parts(ended.capture.recording_ids.values(), label)
         if attempt.walk and (ended.cancelled or attempt.progress):
             self._document.record(lambda _: discard)
             if not ended.cancelled:
@@ -222,7 +231,7 @@ class Capturing(QObject):
             return together(discard.label, discard, edits.discard(replaced).apply(survey))
 
         earlier = attempt.replaces if attempt.redoing else ()
-        taken = {key: (attempt.target_of(key), (*earlier, new)) for key, new in ended.capture.recording_ids.items()}
+        taken = {key: (*earlier, new) for key, new in ended.capture.recording_ids.items()}
         self._last_stops = (self._last_stops if attempt.redoing else {}) | taken
         self.last_target = attempt.targets[-1]
         # After a capture that fell short, the cursor stays for another try.

@@ -27,7 +27,7 @@ class Cursor(QObject):
         self._owes_a_move = False
         for signal in (document.changed, choices.changed, itinerary.changed):
             signal.connect(self._follow)
-        capturing.moved_on.connect(self._move_on)
+        capturing.moved_on.connect(self.move_on)
         self._follow()
 
     @property
@@ -37,6 +37,12 @@ class Cursor(QObject):
     def put(self, xy_m: tuple[float, float]) -> None:
         self._advance, self._from_m, self._owes_a_move = Advance.STAY, xy_m, True
         self._go(xy_m)
+
+    def move_on(self, from_m: tuple[float, float]) -> None:
+        """From where the surveyor is done, to wherever they have chosen to go on."""
+        self.put(from_m)
+        self._advance, self._owes_a_move = self._choices.routine.advance, True
+        self._follow()
 
     def step(self, heading: tuple[int, int]) -> None:
         if self._choices.routine.off_grid or not self._document.map.points:
@@ -68,11 +74,6 @@ class Cursor(QObject):
     def _start_m(self) -> tuple[float, float]:
         left, bottom, right, top = self._document.map.bounds_m()
         return self.xy_m or ((left + right) / 2, (bottom + top) / 2)
-
-    def _move_on(self, from_m: tuple[float, float]) -> None:
-        self.put(from_m)
-        self._advance, self._owes_a_move = self._choices.routine.advance, True
-        self._follow()
 
     def _follow(self) -> None:
         floor = self._document.map.floor

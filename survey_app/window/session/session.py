@@ -44,6 +44,8 @@ class Session:
             self.transfer = parts.enter_context(closing(Transfer(self.document, notices)))
             self._parts = parts.pop_all()
         self.advisor.changed.connect(lambda: self.results.layers.show_draft(self.advisor.model))
+        self._moves = document.map.moves
+        document.changed.connect(self._follow_moves)
         self.training.stored.connect(self._go_live, Qt.ConnectionType.SingleShotConnection)
 
     @property
@@ -65,6 +67,17 @@ class Session:
         self.itinerary = parts.enter_context(closing(itinerary))
         self.cursor = Cursor(document, choices, self.capturing, self.itinerary)
         self.leading = Leading(link, self.capturing, self.cursor)
+
+    def _follow_moves(self) -> None:
+        """Undo and redo can move a floor under work that holds its old coordinates."""
+        before, self._moves = self._moves, self.document.map.moves
+        if before == self._moves:
+            return
+        if self.capturing.placed or self.walking.running:
+            self.capturing.cancel()
+        if self.training.running:
+            self.training.cancel()
+            self.notices.problem.emit("Training was stopped, since the floor has changed under it: train again.")
 
     def _go_live(self) -> None:
         if self.link.connected:

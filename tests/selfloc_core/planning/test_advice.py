@@ -23,7 +23,7 @@ def test_the_error_is_expected_to_be_larger_far_from_any_capture(western_model):
 @pytest.mark.parametrize("with_model", [False, True])
 def test_suggestions_spread_over_the_part_that_is_not_surveyed(western_model, with_model):
     model = western_model if with_model else None
-    chosen = GRID[suggest_points(GRID, WEST, 4, model=model, area=HALL, start_m=(0, 0))]
+    chosen = GRID[suggest_points(GRID, WEST, 4, model=model)]
     assert len(np.unique(chosen, axis=0)) == 4
     assert chosen[:, 0].min() > 4
     assert np.ptp(chosen[:, 1]) >= 4

@@ -17,6 +17,7 @@ from selfloc_core.scans.readings import Kind, Reading, Scan
 from selfloc_core.survey import edits, floor_edits
 from selfloc_core.survey.recording import Target, append_scans, begin_capture
 from selfloc_core.survey.survey import Survey
+from tests.plan_files import with_width
 
 SCAN = Scan(None, (Reading("ap", Kind.RANGE, range_m=3),))
 
@@ -89,7 +90,7 @@ def test_an_empty_survey_has_an_empty_floor_of_some_size(survey):
 
 
 def test_a_grid_covers_the_area_or_else_the_picture(survey, plan):
-    floor_edits.set_plan("", plan.with_width(8)).apply(survey)
+    floor_edits.set_plan("", with_width(plan, 8)).apply(survey)
     floor_edits.set_grid("", Grid(1, (0.5, 0.5))).apply(survey)
     assert len(states(survey)) == 8 * 4
     floor_edits.set_area("", shapely.box(0, 0, 3, 2)).apply(survey)
@@ -97,11 +98,12 @@ def test_a_grid_covers_the_area_or_else_the_picture(survey, plan):
 
 
 def test_a_rehearsal_offers_just_the_recorded_points(gridded, plan, tmp_path):
-    floor_edits.set_plan("", plan.with_width(10)).apply(gridded)
+    floor_edits.set_plan("", with_width(plan, 10)).apply(gridded)
     capture(gridded, (1, 1), name="Desk")
     capture(gridded, (1, 1), Role.TEST, name="Desk again")
     capture(gridded, (4, 4), name="Attic", floor="2")
     edits.switch(capture(gridded, (5, 1)), on=False).apply(gridded)
+    floor_edits.change_floor(gridded, "2", "2", 3.5).apply(gridded)
     suggested = recorded_targets(gridded)
     create_rehearsal(gridded, tmp_path / "again.survey")
 
@@ -109,6 +111,7 @@ def test_a_rehearsal_offers_just_the_recorded_points(gridded, plan, tmp_path):
         floor_map = read_floor_map(rehearsal, suggested=suggested)
         assert (floor_map.plan, floor_map.floor.area) == (gridded.plan(""), shapely.box(0, 0, 10, 2))
         assert (floor_map.floor_names, floor_map.tally.scans) == (("", "2"), 0)
+        assert [floor.elevation_m for floor in rehearsal.floors()] == [0, 3.5]
         assert floor_map.points.at((1, 1), Role.TEST).name == "Desk again"
         capture(rehearsal, (1, 1))
         assert states(rehearsal, suggested=suggested) == {"Desk": State.CAPTURED, "Desk again": State.TEST_TO_DO}

@@ -9,9 +9,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QWidget
 
 from selfloc_core.planning.points import State
-from selfloc_core.planning.routine import read_routine
+from selfloc_core.planning.routine import ROUTINE, Routine
 from selfloc_core.simulation.office import OFFICE
 from selfloc_core.survey.loading import load_recordings
+from selfloc_core.survey.preferences import Preferences
 from selfloc_core.survey.survey import Survey
 from tests.survey_app.window.fixtures import quick_phones
 from tests.survey_app.window.surveyor import LEFT
@@ -89,7 +90,7 @@ def test_a_settle_delay_and_a_dwell_by_time_are_kept_to_and_remembered(in_demo, 
     in_demo.open(shutil.copy(demo, demo.with_stem("copy")), quick_phones)
     assert in_demo.cards.capture.scans.text() == "1 s"
     with Survey(demo) as survey:
-        assert read_routine(survey).seconds_per_point == 1.8
+        assert Preferences(survey).get(ROUTINE, Routine()).seconds_per_point == 1.8
 
 
 def test_phones_on_their_own_cells_each_measure_theirs_and_are_undone_together(in_demo, demo):
@@ -124,6 +125,13 @@ def test_a_shift_click_captures_off_the_grid_but_never_right_beside_a_point(in_d
         in_demo.await_capture()
     assert (in_demo.points[DONE].state, in_demo.points["Test 1"].state) == (State.CAPTURED, State.TEST)
     QTest.mouseClick(in_demo.workspace.header.advice, LEFT)  # lets go of Shift
+
+
+def test_a_training_point_never_gets_test_scans_and_the_surveyor_is_told(in_demo):
+    in_demo.type("T")
+    in_demo.capture(DONE)
+    in_demo.wait_for_notice("A1 is a training point")
+    assert (in_demo.points[DONE].scans, len(in_demo.drawn(State.TEST))) == (3 * (20 + 4), 12)
 
 
 def test_a_cancelled_capture_adds_nothing(in_demo):

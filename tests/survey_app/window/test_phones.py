@@ -36,6 +36,17 @@ def test_a_redo_replaces_one_phones_recording_and_is_undone_in_one_step(in_demo)
     assert in_demo.points[FREE].recording_ids == first
 
 
+def test_a_redo_follows_its_point_when_the_floor_has_been_turned(in_demo):
+    in_demo.capture(FREE)
+    in_demo.workspace.commands.plan.rotate.trigger()
+    in_demo.press(in_demo.map.tools.current.left)
+    in_demo.settle()
+    in_demo.cards.capture.scans.setValue(2)
+    in_demo.choose_for_phone(1, f"Redo {FREE} with this phone")
+    in_demo.await_capture()
+    assert in_demo.points[FREE].scans == 4 + 2 + 4
+
+
 def test_phones_take_turns_when_asked_to(in_demo, demo):
     in_demo.workspace.commands.capture.stagger.trigger()
     in_demo.capture(FREE)

@@ -15,7 +15,7 @@ from selfloc_core.tables.transfer import import_scans, read_incoming
 from tests import plan_files as files
 from tests.survey_app.window.surveyor import LEFT, RIGHT
 
-PLAN = Plan("plan.png", files.encoded(files.picture())).with_width(24)
+PLAN = files.with_width(Plan("plan.png", files.encoded(files.picture())), 24)
 STOPS_M = [(3.5, 3.5), (20.5, 4.5), (6.5, 10.5)]
 
 
@@ -276,6 +276,17 @@ def test_points_stay_on_their_spots_through_turning_cropping_rescaling_and_undo(
     for _ in range(5):
         undo(surveyor)
     assert (floor_map(surveyor).plan, surveyor.drawn(State.CAPTURED)) == (PLAN, STOPS_M)
+
+
+def test_undoing_a_turn_stops_the_training_that_began_after_it(surveyor, demo):
+    surveyor.open(demo)
+    choose(surveyor, commands(surveyor).rotate)
+    surveyor.press(surveyor.map.tools.current.left)
+    surveyor.settle()
+    surveyor.click(surveyor.cards.train.train)
+    undo(surveyor)
+    surveyor.wait_for_notice("Training was stopped")
+    assert not surveyor.session.training.running
 
 
 def test_a_new_plan_is_matched_to_the_points_which_do_not_move(surveyor, survey, tmp_path):
