@@ -1,7 +1,7 @@
 """The default method: a small SelfLoc network that the radio map teaches, fused with that map."""
 
-from collections.abc import Iterator, Mapping
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -68,10 +68,13 @@ class GuidedSelfLoc(MapMethod[GuidedSettings]):
         check_numbers(self.network_radius_m, (), 0)
 
     def _opinions(self, stream: Stream, rows: Ints) -> Iterator[Hint]:
-        return (partial(self._opinion, estimate) for estimate in self.pupil.estimate(stream, rows))
+        """The network runs only once an opinion is asked for."""
+        estimates = cache(partial(self.pupil.estimate, stream, rows))
+        return (partial(self._opinion, estimates, index) for index in range(len(rows)))
 
-    def _opinion(self, estimate: Floats, ground: Ground, cells: Ints) -> Floats:
+    def _opinion(self, estimates: Callable[[], Floats], index: int, ground: Ground, cells: Ints) -> Floats:
         """A Laplace distribution about the estimate, as wide as the network's error on held-out places."""
+        estimate = estimates()[index]
         wrong_floor_m = WRONG_FLOOR_M * (1 - estimate[2:].clip(0, 1))
         miss_m = ground.distances_m(cells, estimate[:2]) + wrong_floor_m[ground.floor[cells]]
         return -2 / float(self.network_error_m) * miss_m

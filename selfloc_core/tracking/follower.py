@@ -71,6 +71,9 @@ class Follower:
         self._last_s = time_s
         seen, offset = Observation.of_scans(self._at_spot, self._scorer.is_rtt), self._offset_on_arrival
 
+        if self._walking and seen.heard[self._scorer.is_rtt].any():
+            hint = None  # a network errs the same way step after step, and would drag a well-ranged walk aside
+
         cells = self._plausible_cells(seen, hint)
         prior = self._prior[cells]
         evidence, log_chances = self._weigh(seen, self._scorer, cells, prior, hint)
@@ -100,12 +103,16 @@ class Follower:
         if self._stride_s == math.inf:
             return evidence, evidence.log_likelihood + np.log(prior)
         news = min(1.0, (self._stride_s + self._stood_s) / _FRESH_AFTER_S)
-        prior_power = _SETTLED_PRIOR_POWER if self._stood_s > _SETTLING_S else 1.0
+        prior_power = 1.0 if self._walking else _SETTLED_PRIOR_POWER
         return evidence, news * (evidence.log_likelihood + ground.log_prior[cells]) + prior_power * np.log(prior)
 
     @property
     def _stood_s(self) -> float:
         return self._last_s - self._arrived_s
+
+    @property
+    def _walking(self) -> bool:
+        return self._stride_s < math.inf and self._stood_s <= _SETTLING_S
 
     def _has_left(self, scan: Observation, time_s: float) -> bool:
         is_rtt = self._scorer.is_rtt

@@ -101,7 +101,7 @@ def evaluate(
         else:
             raise InputError(f"{survey_path} has no model yet: run `selfloc train` first.")
     if model_path and evaluation.basis != Basis.TEST:
-        print(f"{survey_path} has no test points for this model, so the figures are from the model's own training.")
+        print(f"{survey_path} has no test points for this model: the figures are from points held out in training.")
     _show(evaluation, simulated=simulated or model.provenance.simulated)
     if age_note:
         print(age_note)
@@ -172,3 +172,5 @@ def _show(evaluation: "Evaluation", *, simulated: bool) -> None:
         print(f"The floor is right for {100 * evaluation.right_floor:.1f} % of fixes.")
     if evaluation.seen_in_training:
         print(f"Left out {evaluation.seen_in_training:,} test scans that this model was trained on.")
+    if evaluation.caution:
+        print(evaluation.caution)

@@ -4,8 +4,11 @@ import pytest
 import shapely
 
 from floorplans.grid import Grid
+from selfloc_core.methods.method import Memory
+from selfloc_core.model.stream import Stream
 from selfloc_core.radio.ground import Ground
 from selfloc_core.radio.likelihood import Weights
+from selfloc_core.tables.scan_table import from_table
 from selfloc_core.tracking.motion import Motion
 from selfloc_core.tracking.weighing import Trial, choose_weights
 from tests.sites import APS, BETWEEN, GRID, HALL, errors_m, scans_at, shifted, stops, trained, walk
@@ -97,3 +100,21 @@ def test_ruling_out_blocks_leaves_the_fixes_as_they_were(monkeypatch):
     thorough = model.locate(path)
     assert not quick.equals(thorough)
     assert np.hypot(quick["x"] - thorough["x"], quick["y"] - thorough["y"]).max() < 0.05
+
+
+def test_a_network_is_heeded_at_rest_but_not_on_a_ranged_walk():
+    model = trained(stops(GRID))
+
+    def heeded(table):
+        stream, asked = Stream.of(from_table(table).scans, model.site)[0], set()
+
+        def hints(stream, rows):
+            return [lambda ground, cells, row=row: asked.add(row) or np.zeros(len(cells)) for row in rows]
+
+        model.method.locator.follow(stream, np.arange(len(stream)), Memory(), hints)
+        return len(asked) / len(stream)
+
+    path = walk([(1, 1), (11, 7)])
+    assert heeded(path) < 0.2
+    assert heeded(path.drop(columns=path.filter(like="rtt").columns)) == 1
+    assert heeded(stops([(4, 4)], time=np.arange(8) * 0.3, noise_m=0.02)) == 1
