@@ -50,7 +50,10 @@ def merge_survey(
         undos.append(discard_added(copied.recording_ids))
 
         added = survey.recordings().drop(before.index)
-        worries += cautions.misfits(*(load_recordings(survey, part, _SCANS_PER_STOP) for part in (before, added)))
+        old, new = (load_recordings(survey, part, _SCANS_PER_STOP) for part in (before, added))
+        worries += cautions.misfits(old, new)
+        if count := len(new.rows[cautions.repeated(old, new)].drop_duplicates(["recording", "device"])):
+            worries.append(f"Recordings that the survey had under another phone, and now has twice: {count:,}")
         if count := copied.known_in_another_role:
             worries.append(f"Recordings that have another role there, and keep the one that they have here: {count:,}")
         summary = [*_counts(copied, len(stored_models(other))), *lines]

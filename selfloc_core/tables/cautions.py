@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from selfloc_core.arrays import Bools
 from selfloc_core.evaluation.overlap import overlap, overlap_note
 from selfloc_core.scans.batch import Scans
 from selfloc_core.scans.digests import recording_digests
@@ -33,13 +34,15 @@ def coarse_times(scans: Scans) -> list[str]:
     return []
 
 
-def repeats(old: Scans, new: Scans) -> list[str]:
-    if not len(old):
-        return []
-    known = np.unique(recording_digests(old))
+def repeated(old: Scans, new: Scans) -> Bools:
+    """Which of the new scans are of a recording that the old ones have, under any name."""
     digests = recording_digests(new)
-    count = np.sum(np.isin(digests, known) & (digests != 0))  # all recordings that heard nothing are alike
-    if count and count == np.sum(digests != 0):
+    return np.isin(digests, recording_digests(old)) & (digests != 0)  # all recordings that heard nothing are alike
+
+
+def repeats(old: Scans, new: Scans) -> list[str]:
+    count = int(repeated(old, new).sum()) if len(old) else 0
+    if count and count == np.count_nonzero(recording_digests(new)):
         return [f"This table was imported before, and the survey now has its scans twice: {count:,}"]
     return [f"Scans that the survey already had, and now has twice: {count:,}"] if count else []
 

@@ -49,12 +49,14 @@ def read_incoming(
     if doubts and not header.literal:
         remedy = "give a layout with the right units, unheard_range and unheard_rssi, or with literal = true"
         raise LayoutNeeded(f"In {path}, {doubts[0]}: {remedy}.")
+    worries = [f"Taken literally, though {doubt}: a layout can say otherwise" for doubt in doubts]
+    if role == Role.TRAIN and (count := int((scans.rows["role"] == Role.TEST).sum())):
+        worries.append(f"Scans that the table holds out for testing, and that now train: {count:,}")
     if role is not None:
         scans = scans.assign(role=role.value)
     summary = [totals(scans), *oddities(table, scans)]
     if cell_m is not None and not header.counts_cells:
         summary.append("Cell size not used: x and y do not count cells")
-    worries = [f"Taken literally, though {doubt}: a layout can say otherwise" for doubt in doubts]
     worries += cautions.wrong_scale(scans) + cautions.coarse_times(scans)
     signals, half = [signal for signal in ("rtt", "rssi") if header.positions(signal)], None
     if table.scan_numbers is not None and len(signals) == 1:

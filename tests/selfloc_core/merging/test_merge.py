@@ -150,7 +150,7 @@ def test_floors_with_other_names_are_new_unless_the_user_pairs_them(survey, othe
     fill(other, stops(GRID[1:2], seed=1, floor="0"))
     with pytest.raises(InputError, match="no floor 'Ground'"):
         merge_survey(survey, other.path, {"Ground": "0"})
-    for chosen, floors in ((None, ["Ground", "0"]), ({"0": "Ground"}, ["Ground"])):
+    for chosen, floors in ((None, ["0", "Ground"]), ({"0": "Ground"}, ["Ground"])):
         undo = merge_survey(survey, other.path, chosen).undo
         assert [floor.name for floor in survey.floors()] == floors
         undo.apply(survey)
@@ -177,3 +177,10 @@ def test_a_merge_that_fails_changes_nothing(survey, other, tmp_path):
         with pytest.raises(InputError, match=cause):
             merge_survey(survey, path)
     assert survey.path.read_bytes() == before
+
+
+def test_scans_that_came_before_under_another_phone_are_pointed_out(survey, other):
+    fill(survey, stops(GRID[:3], 20, device="phone-1"))
+    fill(other, stops(GRID[:3], 20, device="Pixel"))
+    [caution] = merge_survey(survey, other.path).cautions
+    assert caution.endswith("now has twice: 3")

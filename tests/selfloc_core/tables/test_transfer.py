@@ -45,6 +45,13 @@ def test_a_role_given_on_import_replaces_the_tables(tmp_path):
     assert set(read_incoming(tmp_path / "scans.csv", role=Role.TEST).scans.rows["role"]) == {"test"}
 
 
+def test_test_scans_do_not_become_training_scans_in_silence(tmp_path):
+    stops(GRID[:1], role="test").to_csv(tmp_path / "scans.csv")
+    assert read_incoming(tmp_path / "scans.csv").cautions == []
+    [caution] = read_incoming(tmp_path / "scans.csv", role=Role.TRAIN).cautions
+    assert caution.endswith("now train: 8")
+
+
 def test_an_import_that_fills_the_disk_stores_nothing(survey):
     survey.database.execute(f"PRAGMA max_page_count = {survey.database.value('PRAGMA page_count') + 4}")
     with pytest.raises(InputError, match="No room"):
