@@ -76,6 +76,10 @@ class Stopwatch(QObject):
                 yield 1000 * (drawn_s - heard_s)
 
 
+def clocks_s():
+    return np.array([time.time(), time.process_time(), time.thread_time()])
+
+
 def spin(application, seconds):
     QTimer.singleShot(round(1000 * seconds), application.exit)
     application.exec()
@@ -98,14 +102,16 @@ def main(count=32, scans_per_s=10, method="radio-map"):
         while not window.workspace.map.results.live.dots:
             spin(application, 0.5)
         spin(application, WARM_UP_S)
-        stopwatch, began_s, used_s = Stopwatch(window.workspace), time.time(), time.process_time()
+        stopwatch, began_s = Stopwatch(window.workspace), clocks_s()
         spin(application, MEASURED_S)
-        took_s, scans = time.time() - began_s, len(stopwatch.heard)
-        share = (time.process_time() - used_s) / took_s
+        took_s, process_s, thread_s = clocks_s() - began_s
+        scans, frames = len(stopwatch.heard), len(stopwatch.paints)
         window.close()
     median, p95 = np.percentile(list(stopwatch.delays_ms()), [50, 95])
-    print(f"{scans / took_s:.0f} scans/s, {len(stopwatch.paints) / took_s:.0f} frames/s")
-    print(f"scan to dot: median {median:.0f} ms, P95 {p95:.0f} ms; the window took {share:.0%} of a core")
+    print(f"{scans / took_s:.0f} scans/s, {frames / took_s:.0f} frames/s")
+    print(f"scan to dot: median {median:.0f} ms, P95 {p95:.0f} ms")
+    frame_ms, scan_ms = 1000 * thread_s / frames, 1000 * (process_s - thread_s) / scans
+    print(f"processor time: {frame_ms:.1f} ms a frame on the window's thread, {scan_ms:.2f} ms a scan on its others")
 
 
 if __name__ == "__main__":
