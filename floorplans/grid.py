@@ -67,7 +67,7 @@ class Grid:
 
     def clear_of_walls(self, area: shapely.Geometry) -> Self:
         """Shifted to where the most cells have room to stand. Over very many cells, one shift is as good as another."""
-        roomy = area.buffer(-min(_ELBOW_ROOM_M, self.pitch_m / 4), join_style="mitre")
+        roomy = shapely.buffer(area, -min(_ELBOW_ROOM_M, self.pitch_m / 4), join_style="mitre")
         if roomy.is_empty or roomy.envelope.area > _MOST_CELLS_SHIFTED * self.pitch_m**2:
             return self
         shares = np.arange(_SHIFTS_PER_CELL) / _SHIFTS_PER_CELL

@@ -28,7 +28,7 @@ def move_recordings(floor: str, motion: Motion, *, imported_only: bool = False) 
         ),
         ("waypoints", ("id",), f"capture_id IN (SELECT capture_id FROM recordings WHERE {chosen})"),
     )
-    return Edit("move", tuple(_Move(*place, floor, motion) for place in places))
+    return Edit("move", tuple(_Move(table, keys, condition, floor, motion) for table, keys, condition in places))
 
 
 def move_pins(floor: str, motion: Motion) -> Edit:
