@@ -53,7 +53,8 @@ run_window(pathlib.Path(sys.argv[1]), lambda *_: contextlib.nullcontext())
 
 
 def tell(what, wall, cpu, unit, target):
-    print(f"{what:48} {wall:8.3g} {cpu:8.3g} {target:8} {unit}", flush=True)
+    places = 2 if unit == "s" else 0
+    print(f"{what:48} {wall:8.{places}f} {cpu:8.{places}f} {target:8} {unit}", flush=True)
 
 
 def launch(what, path, target_s):
@@ -75,7 +76,7 @@ def longest_stall(what):
     yield
     spin(0.1)
     timer.stop()
-    tell(f"Longest stall, {what}", *(1000 * np.diff(ticks, axis=0).max(axis=0)).round(), "ms", 100)
+    tell(f"Longest stall, {what}", *(1000 * np.diff(ticks, axis=0).max(axis=0)), "ms", 100)
 
 
 def stalls(window, folder, demo, phones, table_scans):
@@ -144,7 +145,13 @@ def frames(window, path, cells):
 def large_survey(path, scans):
     points = np.random.default_rng(0).uniform(0, (90, 60), (scans // SCANS_PER_STOP, 2))
     with Survey.create(path) as survey:
-        add(survey, stops(points, SCANS_PER_STOP, aps=APS))
+        add(survey, stops(points, 1, aps=APS))
+        survey.database.execute(  # quicker than importing them, and opening reads no readings
+            """INSERT INTO scans SELECT recording_id, value, time_s, wifi_scan, readings
+               FROM scans CROSS JOIN json_each(?)""",
+            str(list(range(1, SCANS_PER_STOP))),
+        )
+        assert survey.recordings()["scans"].sum() == scans
     return path
 
 
