@@ -108,7 +108,7 @@ def vitals(window):
     }
 
 
-def main(hours=8, captures_per_hour=30):
+def main(hours=8, captures_per_hour=24):
     with window_and_folder() as (window, folder):
         create_demo_survey(path := folder / "day.survey")
         session = open_survey(window, path, phones := Phones(), len(phones.all))
