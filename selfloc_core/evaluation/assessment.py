@@ -94,6 +94,9 @@ class Assessor:
     def assess(self, survey: Survey, models: list[StoredModel]) -> list[Assessment]:
         if (test_data := Inventory.of(survey, (Role.TEST,))) != self._test_data:
             self._test_data, self._evaluations = test_data, {}
+        asked = {stored.number for stored in models}
+        if not asked <= self._evaluators.keys():  # or each training would leave its predecessor in memory
+            self._evaluators = {number: kept for number, kept in self._evaluators.items() if number in asked}
         now, found = Inventory.of(survey), []
         for stored in models:
             if stored.number not in self._evaluators:

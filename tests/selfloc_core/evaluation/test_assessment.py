@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +12,7 @@ from selfloc_core.model.model import Model
 from selfloc_core.scans.batch import Role
 from selfloc_core.survey import edits, models
 from selfloc_core.survey.survey import Pin
-from tests.kept_models import add, keep_model
+from tests.kept_models import CORNERS, add, keep_model
 from tests.sites import BETWEEN, GRID, stops
 
 
@@ -105,3 +108,13 @@ def test_the_figures_say_when_test_points_are_training_points_too(survey, model)
     add(survey, stops(GRID[:2], seed=2, role="test", name="again"))
     for evaluation in (Assessor().in_use(survey).evaluation, evaluate(model, survey)):
         assert evaluation.caution.endswith("may look too small: 2.")
+
+
+def test_a_model_that_a_new_one_replaces_is_let_go(survey):
+    add(survey, stops(CORNERS, 3))
+    keep_model(survey)
+    replaced = weakref.ref((assessor := Assessor()).in_use(survey).model)
+    keep_model(survey, seed=1)
+    assessor.in_use(survey)
+    gc.collect()
+    assert replaced() is None
