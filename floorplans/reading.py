@@ -1,12 +1,12 @@
 """Reads a plan from any kind of file."""
 
 import logging
-import multiprocessing
 from collections.abc import Callable
 from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+from floorplans.child import Child
 from floorplans.drawing import Drawing, check_page
 from floorplans.errors import PlanError
 from floorplans.formats import GEOJSON_SUFFIXES, PICTURE_SUFFIXES, ROS_SUFFIXES
@@ -80,23 +80,18 @@ def _read(reader: str, name: str, data: bytes, view: View) -> Drawing:
 
 
 def _read_apart(reader: str, name: str, data: bytes, view: View) -> Drawing:
-    context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe()
-    process = context.Process(target=_answer, args=(theirs, reader, name, view), daemon=True)
-    process.start()
-    theirs.close()
+    child = Child(_answer, reader, name, view)
     remedy = "export a simpler copy, or a PNG picture"
     try:
-        ours.send_bytes(data)
-        if not ours.poll(PATIENCE_S):
+        child.pipe.send_bytes(data)
+        if not child.pipe.poll(PATIENCE_S):
             raise PlanError(f"{name} takes over {PATIENCE_S} s to draw: {remedy}.")
-        answer = ours.recv()
+        answer = child.pipe.recv()
     except (EOFError, ConnectionError):
         raise PlanError(f"{name} broke the program that draws it: {remedy}.") from None
     finally:
-        process.kill()
-        process.join()
-        ours.close()
+        child.kill()
+        child.pipe.close()
     if isinstance(answer, PlanError):
         raise answer
     return answer

@@ -1,16 +1,13 @@
 """Reviews in a child process, where they take no time from the window or from the phones' scans."""
 
-import multiprocessing
 import os
-import signal
 import sys
 import threading
-from contextlib import suppress
 from multiprocessing.connection import Connection
-from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from floorplans.child import Child
 from selfloc_core.errors import USER_ERRORS, InputError, describe
 
 if TYPE_CHECKING:
@@ -25,7 +22,7 @@ class Reviewer:
 
     def __init__(self, survey_path: Path) -> None:
         self._survey_path = survey_path
-        self._child: BaseProcess | None = None
+        self._child: Child | None = None
         self._closed = False
         self._lock = threading.Lock()
 
@@ -34,9 +31,9 @@ class Reviewer:
         from selfloc_core.model.file import model_from_bytes
 
         try:
-            self._start()
-            self._pipe.send(None)
-            answer = self._pipe.recv()
+            pipe = self._start().pipe
+            pipe.send(None)
+            answer = pipe.recv()
         except (EOFError, OSError):
             self._end()
             raise InputError("Guidance stopped unexpectedly: it tries again after the next capture.") from None
@@ -50,42 +47,34 @@ class Reviewer:
         self._closed = True
         self._end()
 
-    def _start(self) -> None:
+    def _start(self) -> Child:
         with self._lock:
             if self._closed:
                 raise EOFError
-            if self._child is None:
-                context = multiprocessing.get_context("spawn")
-                self._pipe, far_end = context.Pipe()
-                child = context.Process(target=_serve, args=(self._survey_path, far_end), daemon=True)
-                with far_end:
-                    child.start()
-                self._child = child
+            self._child = self._child or Child(_serve, self._survey_path)
+            return self._child
 
     def _end(self) -> None:
         with self._lock:
             if self._child:
                 self._child.kill()
-                self._child.join()
             self._child = None
 
 
-def _serve(survey_path: Path, pipe: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which then ends this process
+def _serve(pipe: Connection, survey_path: Path) -> None:
     if sys.platform != "win32":
         os.nice(_NICENESS)  # before numpy is imported, whose threads then inherit it
     from selfloc_core.model.file import model_to_bytes
     from selfloc_core.planning.review import review
     from selfloc_core.survey.survey import Survey
 
-    with suppress(EOFError, ConnectionError):  # the parent is gone
-        while True:
-            pipe.recv()
-            answer: object
-            try:
-                with Survey(survey_path) as survey:
-                    model, findings = review(survey)
-                answer = model_to_bytes(model), findings
-            except USER_ERRORS as error:
-                answer = describe(error)
-            pipe.send(answer)
+    while True:
+        pipe.recv()
+        answer: object
+        try:
+            with Survey(survey_path) as survey:
+                model, findings = review(survey)
+            answer = model_to_bytes(model), findings
+        except USER_ERRORS as error:
+            answer = describe(error)
+        pipe.send(answer)

@@ -31,7 +31,7 @@ def inspect(survey: Survey, recordings: pd.DataFrame) -> Inspection:
     times_s = scans.rows["time"]
     start_s = float(times_s.min()) if len(scans) and times_s.notna().all() else None
     moments = scans.rows.groupby("device").cumcount() + 1 if start_s is None else times_s - start_s
-    of_scans = scans.rows[["device"]].assign(moment=moments, enabled=recordings["enabled"].loc[ids].to_numpy())
+    of_scans = scans.rows[["device"]].assign(moment=moments, enabled=recordings["enabled"].reindex(ids).to_numpy())
     readings = of_scans.iloc[scans.scan_of_reading].assign(
         ap=np.array(scans.aps, object)[scans.readings["ap"]],
         range_m=scans.readings["range_m"],

@@ -31,7 +31,7 @@ class Selection:
         """The recordings that marking it so changes. Test data that is only caught up among others stays test data."""
         rows = self.recordings
         tests, placed = rows["role"] == Role.TEST, rows["walk"] | rows["x"].notna()
-        changing = (rows["role"] != role) & (~tests | tests.all()) & (placed | (role != Role.TRAIN))
+        changing = (rows["role"] != role) & (~tests | bool(tests.all())) & (placed | (role != Role.TRAIN))
         return replace(self, recordings=rows[changing])
 
     def now_among(self, recordings: pd.DataFrame) -> "Selection":

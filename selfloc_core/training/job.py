@@ -1,11 +1,10 @@
 """Training in a child process, which keeps the window free and can be ended at any moment."""
 
-import multiprocessing
-import signal
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+from floorplans.child import Child
 from selfloc_core.errors import USER_ERRORS, describe
 from selfloc_core.model.file import model_to_bytes
 from selfloc_core.survey.survey import Survey
@@ -29,11 +28,8 @@ class TrainingJob:
     """The child only reads the survey. Storing the model is up to the caller, so cancelling changes nothing."""
 
     def __init__(self, survey_path: Path, options: TrainingOptions) -> None:
-        context = multiprocessing.get_context("spawn")
-        self._news, sender = context.Pipe(duplex=False)
-        self._process = context.Process(target=_work, args=(survey_path, options, sender), daemon=True)
-        self._process.start()
-        sender.close()
+        self._child = Child(_work, survey_path, options)
+        self._news = self._child.pipe
 
     def poll(self) -> list[Progress | Trained | Failed]:
         """What has happened since the last call, without waiting. `Trained` or `Failed` comes once, last."""
@@ -48,13 +44,11 @@ class TrainingJob:
         return events
 
     def cancel(self) -> None:
-        self._process.kill()
-        self._process.join()
+        self._child.kill()
         self._news.close()
 
 
-def _work(survey_path: Path, options: TrainingOptions, news: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which then ends this process
+def _work(news: Connection, survey_path: Path, options: TrainingOptions) -> None:
     try:
         with Survey(survey_path) as survey:
             material = Material.of(survey)

@@ -62,7 +62,10 @@ def _show_shortcuts(window: QMainWindow) -> None:
         }
         for menu in window.menuBar().actions()
     }
-    tree = QTreeWidget(columnCount=2, headerHidden=True, rootIsDecorated=False, itemsExpandable=False)
+    tree = QTreeWidget(columnCount=2)
+    tree.setHeaderHidden(True)
+    tree.setRootIsDecorated(False)
+    tree.setItemsExpandable(False)
     for title, keys in sections.items():
         if keys:
             section = QTreeWidgetItem(tree, [title])

@@ -34,7 +34,6 @@ class MainWindow(QMainWindow):
         self._notices = Notices(self)
         self._opener = Opener(self._notices, self)
         self.files = FileCommands(self._notices, self)
-        self.new_survey, self.open_survey = self.files.new, self.files.open
         self.close_survey = action(self, "Close survey", "close", self._go_home, "Ctrl+W")
         self._quit = action(self, "Quit", "exit-to-app", self.close, "Ctrl+Q")
         self._help, self._themes = help_actions(self), theme_menu(self)

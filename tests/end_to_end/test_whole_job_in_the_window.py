@@ -72,10 +72,10 @@ def export_and_reopen(surveyor, folder):
     shown_m, captured = mean_error_m(surveyor), set(surveyor.drawn(State.CAPTURED))
     assert np.hypot(fixes["x"] - test["x"], fixes["y"] - test["y"]).mean() == pytest.approx(shown_m, abs=0.011)
 
-    surveyor.window.new_survey.trigger()
+    surveyor.window.files.new.trigger()
     surveyor.choose_file(folder / "other.survey")
     assert not surveyor.points
-    surveyor.window.open_survey.trigger()
+    surveyor.window.files.open.trigger()
     surveyor.choose_file(path)
     surveyor.wait(lambda: surveyor.map.results.heat_picture)
     assert mean_error_m(surveyor) == shown_m

@@ -52,7 +52,8 @@ class PinTool(Tool):
     def __init__(self, document: Document, aps: Sequence[ApRow]) -> None:
         super().__init__()
         self._document, self._aps = document, aps
-        self.height_m = QDoubleSpinBox(suffix=" m", maximum=_HIGHEST_M, singleStep=0.1, specialValueText="unknown")
+        self.height_m = QDoubleSpinBox(suffix=" m", maximum=_HIGHEST_M, singleStep=0.1)
+        self.height_m.setSpecialValueText("unknown")
         self.height_m.setValue((aps[0].position and aps[0].position.height_m) or 0)
         self.height_m.setToolTip("Above the floor")
 

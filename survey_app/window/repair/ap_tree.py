@@ -36,7 +36,9 @@ class ApTree(QTreeWidget):
     switched = Signal(object, bool)  # keys
 
     def __init__(self) -> None:
-        super().__init__(columnCount=len(_COLUMNS), uniformRowHeights=True, indentation=12)
+        super().__init__(columnCount=len(_COLUMNS))
+        self.setUniformRowHeights(True)
+        self.setIndentation(12)
         self.setHeaderLabels(_COLUMNS)
         self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # addresses differ at their end

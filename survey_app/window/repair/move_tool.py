@@ -22,7 +22,8 @@ class MoveTool(Tool):
     def __init__(self, document: Document, view: MapView, selection: Selection | None = None) -> None:
         super().__init__()
         self._document, self._view, self._held, self._once = document, view, selection, selection is not None
-        self.snap = QCheckBox("Snap to cells", checked=document.map.floor.grid is not None)
+        self.snap = QCheckBox("Snap to cells")
+        self.snap.setChecked(document.map.floor.grid is not None)
         self._trail = pg.PlotDataItem(
             pen=pg.mkPen(COLOURS.ink, width=1.5, dash=[3, 3]),
             symbol="o",

@@ -1,6 +1,7 @@
 """Recordings as the rows of a table. A survey may have 100,000, so a cell is made only when it is drawn."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
@@ -22,6 +23,9 @@ def time_text(time_s: float, form: str = "d MMM HH:mm:ss") -> str:
     if EARLIEST_DATE_S <= time_s < 1000 * EARLIEST_DATE_S:
         return QDateTime.fromSecsSinceEpoch(int(time_s)).toString(form)
     return f"{time_s:,.1f} s"
+
+
+_TEXTS: dict[str, Callable[[Any], str]] = {"role": ROLE_NAMES.__getitem__, "scans": "{:,}".format, "start_s": time_text}
 
 
 class RecordingTable(QAbstractTableModel):
@@ -57,8 +61,7 @@ class RecordingTable(QAbstractTableModel):
         name = list(COLUMNS)[index.column()]
         match role:
             case _Role.DisplayRole:
-                texts = {"role": ROLE_NAMES.__getitem__, "scans": "{:,}".format, "start_s": time_text}
-                return texts.get(name, str)(cell(name))
+                return _TEXTS.get(name, str)(cell(name))
             case _Role.CheckStateRole if name == "place":
                 return Qt.CheckState.Checked if cell("own_switch") else Qt.CheckState.Unchecked
             case _Role.ForegroundRole if not cell("enabled"):

@@ -98,7 +98,7 @@ class Document(QObject):
         def read_if_changed() -> Snapshot | None:
             return self._read() if self._survey.database.others_version != self._others_version else None
 
-        self.worker.run(read_if_changed, lambda snapshot: snapshot and self._show_edited(None, snapshot))
+        self.worker.run(read_if_changed, lambda snapshot: self._show_edited(None, snapshot) if snapshot else None)
 
     def read(self, look: Callable[[Survey], T], then: Callable[[T], object]) -> None:
         """For quick looks only: edits wait their turn behind it."""

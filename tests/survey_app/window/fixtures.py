@@ -76,7 +76,7 @@ def in_demo(surveyor, demo):
 
 @pytest.fixture
 def in_blank(surveyor, tmp_path):
-    surveyor.window.new_survey.trigger()
+    surveyor.window.files.new.trigger()
     surveyor.choose_file(tmp_path / "blank")
     surveyor.settle()
     assert (tmp_path / "blank.survey").is_file()

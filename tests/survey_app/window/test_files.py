@@ -33,8 +33,8 @@ def test_a_wrong_file_gives_one_sentence_and_changes_nothing(in_demo, demo, tmp_
     wrong.write_text("Buy milk.\n" * 100)
     workspace, before = in_demo.workspace, demo.read_bytes()
     attempts = {
-        in_demo.window.open_survey: "is not a survey",
-        in_demo.window.new_survey: "already exists",
+        in_demo.window.files.open: "is not a survey",
+        in_demo.window.files.new: "already exists",
         workspace.commands.plan.open_plan: "is not a floor plan",
         workspace.commands.data.import_tables: "no column holds RTT or RSSI",
     }

@@ -163,7 +163,7 @@ def test_a_damaged_or_newer_file_is_refused_untouched_and_the_open_survey_stays(
     surveyor.open(two_floors)
     for path, complaint in ((holed, "damaged"), (newer, "newer survey format")):
         content = path.read_bytes()
-        surveyor.window.open_survey.trigger()
+        surveyor.window.files.open.trigger()
         surveyor.choose_file(path)
         assert surveyor.session.document.path == two_floors
         surveyor.wait_for_notice(complaint)

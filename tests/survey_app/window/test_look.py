@@ -66,7 +66,7 @@ def test_the_welcome_screen_forgets_a_lost_survey_and_offers_the_demo(surveyor, 
 
 def test_the_theme_follows_the_system_until_one_is_chosen_icons_included(surveyor):
     def lightness():
-        glyph = surveyor.window.open_survey.icon().pixmap(64).toImage()
+        glyph = surveyor.window.files.open.icon().pixmap(64).toImage()
         ink = next(colour for x in range(64) if (colour := glyph.pixelColor(x, 32)).alpha() == 255)
         return surveyor.window.grab().toImage().pixelColor(5, 300).lightness(), ink.lightness()
 

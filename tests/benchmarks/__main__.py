@@ -1,0 +1,18 @@
+"""Every benchmark of speed and reliability: python -m tests.benchmarks PUBLIC_DATA"""
+
+import subprocess
+import sys
+
+RUNS = (
+    ["models", sys.argv[1]],
+    ["window"],
+    ["live", "32", "10", "selfloc"],
+    ["tables"],
+    ["phones"],
+    ["kills"],
+    ["soak"],
+)
+
+for name, *arguments in RUNS:
+    print(f"\n{name}", flush=True)
+    subprocess.run([sys.executable, "-m", f"{__package__}.{name}", *arguments], check=True)
