@@ -10,6 +10,8 @@ from selfloc_core.radio.likelihood import Fit, Scorer, Weights, usual_shift
 from selfloc_core.radio.spots import Observation
 from selfloc_core.tracking.offset import OffsetBelief
 
+_USUAL_HINT = -2.0  # what a network makes of the true cell, on average
+
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
@@ -32,9 +34,11 @@ class Evidence:
         ranges, levels = scorer.ranges(seen, cells), scorer.levels(seen, cells)
         plain, shifted = ranges.fit(), ranges.fit(offset.mean_m, offset.variance)
         rest = weights.levels * levels.log_likelihood + weights.hearing * scorer.hearing(seen, cells)
-        rest += weights.network * hint
-        if_plain = rest + weights.ranges * plain.log_likelihood + usual_shift(levels)
-        return cls(plain, shifted, levels, if_plain, rest + weights.ranges * shifted.log_likelihood + offset.log_odds)
+        if_plain = rest + weights.ranges * plain.log_likelihood + usual_shift(levels) + weights.network * hint
+        # A network that is given ranges with an offset knows nothing, and would hide that offset if it were heeded.
+        hint_if_shifted = _USUAL_HINT if isinstance(hint, np.ndarray) and len(ranges.z) else hint
+        if_shifted = rest + weights.ranges * shifted.log_likelihood + weights.network * hint_if_shifted
+        return cls(plain, shifted, levels, if_plain, if_shifted + offset.log_odds)
 
     @property
     def log_likelihood(self) -> Floats:

@@ -118,3 +118,14 @@ def test_a_network_is_heeded_at_rest_but_not_on_a_ranged_walk():
     assert heeded(path) < 0.2
     assert heeded(path.drop(columns=path.filter(like="rtt").columns)) == 1
     assert heeded(stops([(4, 4)], time=np.arange(8) * 0.3, noise_m=0.02)) == 1
+
+
+def test_a_network_that_an_offset_has_misled_does_not_hide_that_offset():
+    model, truth_m = trained(stops(GRID)), np.array([4.0, 4.0])
+    stream = Stream.of(from_table(shifted(stops([truth_m]), range_m=3)).scans, model.site)[0]
+
+    def misled(ground, cells):
+        return -10 * ground.distances_m(cells, np.array([9.0, 7.0]) - model.site.origin_m)
+
+    estimates = model.method.locator.follow(stream, np.arange(len(stream)), Memory(), lambda _, rows: [misled] * 8)
+    assert np.hypot(*(estimates.targets[-1, :2] + model.site.origin_m - truth_m)) < 0.5
