@@ -82,9 +82,10 @@ def test_a_second_window_only_views_and_a_crash_costs_nothing(surveyor, demo):
 def test_a_survey_opens_on_the_floor_view_and_panel_that_it_was_left_with(surveyor, two_floors):
     surveyor.open(two_floors)
     surveyor.session.document.show_floor("Upper")
-    surveyor.type("Ctrl+Shift+A")
     surveyor.settle()
     surveyor.press(surveyor.workspace.commands.zoom_in)
+    surveyor.type("Ctrl+Shift+A")
+    surveyor.settle()
     surveyor.drag_map((6, 4), (80, 40))
     framing_m = surveyor.map.view.framing()
     surveyor.type("Ctrl+W")
