@@ -11,6 +11,7 @@ from selfloc_core.radio.spots import Observation
 from selfloc_core.tracking.offset import OffsetBelief
 
 _USUAL_HINT = -2.0  # what a network makes of the true cell, on average
+_POOR_HINT = -6.0  # until an offset is likely, only a network that is far off may be set aside
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,8 @@ class Evidence:
         rest = weights.levels * levels.log_likelihood + weights.hearing * scorer.hearing(seen, cells)
         if_plain = rest + weights.ranges * plain.log_likelihood + usual_shift(levels) + weights.network * hint
         # A network that is given ranges with an offset knows nothing, and would hide that offset if it were heeded.
-        hint_if_shifted = _USUAL_HINT if isinstance(hint, np.ndarray) and len(ranges.z) else hint
+        instead = _USUAL_HINT if offset.log_odds > 0 else _POOR_HINT
+        hint_if_shifted = instead if isinstance(hint, np.ndarray) and len(ranges.z) else hint
         if_shifted = rest + weights.ranges * shifted.log_likelihood + weights.network * hint_if_shifted
         return cls(plain, shifted, levels, if_plain, if_shifted + offset.log_odds)
 
