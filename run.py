@@ -6,12 +6,15 @@ python run.py test     the tests; further words go to pytest
 python run.py lint     ruff, mypy and import-linter
 """
 
+from __future__ import annotations  # or an older Python would fail before it is told so
+
 import ctypes.util
 import os
 import shutil
 import subprocess
 import sys
 import venv
+from contextlib import suppress
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -41,6 +44,8 @@ QT_X11_LIBRARIES = {
 
 
 def install_qt_libraries() -> None:
+    if sys.platform != "linux":
+        return
     needed = QT_LIBRARIES | (QT_X11_LIBRARIES if os.environ.get("DISPLAY") else {})
     missing = [package for library, package in needed.items() if not ctypes.util.find_library(library)]
     if not missing:
@@ -59,27 +64,31 @@ def install_project() -> None:
     if stamp.exists() and stamp.read_bytes() == wanted:
         return
     print("Setting up .venv. This takes a few minutes, once.", flush=True)
-    venv.create(VENV, with_pip=True)
+    if not shutil.which("pip", path=TOOLS):  # making it again would overwrite a Python that may be running
+        venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     pip = [str(TOOLS / "python"), "-m", "pip", "install", "--quiet"]
     subprocess.run([*pip, "--constraint", "constraints.txt", "--editable", ".[dev]"], cwd=ROOT, check=True)
     stamp.write_bytes(wanted)
 
 
 def run(tool: str, *words: str, cwd: Path | None = None) -> int:
-    return subprocess.run([str(TOOLS / tool), *words], cwd=cwd, check=False).returncode
+    """Ctrl-C reaches the tool too, which needs time to store its scans and give phones their settings back."""
+    with subprocess.Popen([str(TOOLS / tool), *words], cwd=cwd) as process:
+        while True:
+            with suppress(KeyboardInterrupt):
+                return process.wait()
 
 
 def main(words: list[str]) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036  (this script is what a newcomer's Python meets first)
         sys.exit("SelfLoc Survey needs Python 3.11 or later.")
-    if sys.platform == "linux":
-        install_qt_libraries()
+    install_qt_libraries()
     install_project()
     if words[:1] == ["test"]:
         return run("pytest", *words[1:], cwd=ROOT)
     if words == ["lint"]:
         checks = (["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"])
-        return max(run(*check, cwd=ROOT) for check in checks)
+        return max(abs(run(*check, cwd=ROOT)) for check in checks)  # one that is killed has a negative status
     return run("selfloc", *words)
 
 
