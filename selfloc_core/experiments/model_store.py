@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import replace
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import wait
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import pandas as pd
@@ -51,7 +52,7 @@ class ModelStore:
         report(Progress("Training models", done, len(wanted)))
         context = multiprocessing.get_context("spawn")
         lifeline, held_end = context.Pipe(duplex=False)
-        pool = ProcessPoolExecutor(workers or os.cpu_count(), context, _live_while_open, (lifeline,))
+        pool = ProcessPoolExecutor(workers, context, _live_while_open, (lifeline,))
         try:
             jobs = [pool.submit(_train, self._material, recipe, path) for path, recipe in missing.items()]
             for count, job in enumerate(as_completed(jobs), done + 1):
@@ -66,7 +67,7 @@ class ModelStore:
             lifeline.close()
 
 
-def _live_while_open(lifeline: Connection) -> None:
+def _live_while_open(lifeline: Any) -> None:  # Windows has its own class of pipe
     """Ends this worker as soon as the study is interrupted, fails or is killed, and not a model or two later."""
 
     def watch() -> None:

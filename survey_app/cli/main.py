@@ -43,7 +43,9 @@ for name, command in COMMANDS.items():
 
 
 def main() -> None:
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # Windows would write a redirected layout or fix in its local code page, and TOML and JSON are UTF-8.
+    encoding = None if sys.stdout.isatty() else "utf-8"
+    sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
     words = sys.argv[1:]
     if not words or (words[0] not in COMMANDS and (Path(words[0]).suffix or Path(words[0]).is_file())):
         words = ["open", *words]

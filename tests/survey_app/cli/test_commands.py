@@ -119,6 +119,15 @@ def test_a_read_only_file_is_refused_before_any_work(selfloc, protected, line):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+def test_a_redirected_layout_is_utf_8_whatever_the_code_page(selfloc, monkeypatch):
+    Path("log.csv").write_text("pos_x,pos_y,rssi_Küche_厨房\n1,2,-55\n", encoding="utf-8")
+    with Path("log.toml").open("w", encoding="cp1252") as redirected, monkeypatch.context() as windows:
+        windows.setattr(sys, "stdout", redirected)
+        selfloc("layout log.csv")
+    assert "scans 1," in selfloc("import new.survey log.csv --layout log.toml")[1]
+    assert "Küche_厨房" in selfloc("aps new.survey")[1]
+
+
 def test_a_terminal_gets_progress_bars(selfloc, monkeypatch):
     assert selfloc("train site.survey --method knn")[2] == ""
     monkeypatch.setenv("TTY_COMPATIBLE", "1")
