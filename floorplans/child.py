@@ -2,9 +2,17 @@
 
 import multiprocessing
 import signal
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class ChildDied(Exception):
+    pass
 
 
 class Child:
@@ -21,6 +29,34 @@ class Child:
         """From any thread. It cuts a wait on `pipe` short."""
         self._process.kill()
         self._process.join()
+
+
+def call_in_child(work: Callable[[], T], patience_s: float | None = None) -> T:
+    """Returns what `work` returns, or raises what it raises, or else `ChildDied` or `TimeoutError`."""
+    child = Child(_answer)
+    try:
+        child.pipe.send(work)  # not as an argument: a large one would hang the start of a child that dies
+        if in_time := child.pipe.poll(patience_s):
+            result, error = child.pipe.recv()
+    except (EOFError, OSError):
+        raise ChildDied from None
+    finally:
+        child.kill()
+        child.pipe.close()
+    if not in_time:
+        raise TimeoutError
+    if error is not None:
+        raise error
+    return result
+
+
+def _answer(pipe: Connection) -> None:
+    work = pipe.recv()
+    try:
+        pipe.send((work(), None))
+    except Exception as error:
+        error.add_note(traceback.format_exc())
+        pipe.send((None, error))
 
 
 def _run(work: Callable[..., None], pipe: Connection, *arguments: object) -> None:

@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from floorplans.errors import PlanError
 from floorplans.frame import Frame
+from floorplans.limits import FARTHEST
 from floorplans.motion import Motion
 from floorplans.plan import Plan
 
@@ -38,6 +39,11 @@ class Drawing:
     pages: tuple[str, ...] = ()
     layers: tuple[str, ...] = ()
     access_points: tuple[MarkedAccessPoint, ...] = ()
+
+    def __post_init__(self) -> None:
+        units_per_px, (left, top) = self.native.metres_per_pixel, self.native.top_left_m
+        if not (1 / FARTHEST < units_per_px < FARTHEST and math.hypot(left, top) < FARTHEST):
+            raise PlanError(f"{self.plan.file_name} has a size or a place that no building has: export it again.")
 
     def size_m(self, m_per_unit: float) -> tuple[float, float]:
         return self.at(m_per_unit).size_m

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 import shapely
+from shapely.errors import ShapelyError
 from shapely.geometry import shape
 
 from floorplans.errors import PlanError
+from floorplans.limits import FARTHEST
 
-_MISSHAPEN = (LookupError, TypeError, ValueError, AttributeError, RecursionError, shapely.errors.ShapelyError)
+_MISSHAPEN = (LookupError, TypeError, ValueError, OverflowError, AttributeError, RecursionError, ShapelyError)
 _WIDEST_SITE_DEG = 0.1  # 11 km, whereas a site in metres is wider than 10 cm
 
 
@@ -40,13 +42,14 @@ def read_features(name: str, data: bytes) -> tuple[list[Feature], str | None]:
 def _feature(which: str, member: Any) -> Feature:
     try:
         geometry = member["geometry"] if member["type"] == "Feature" else member
-        flat = shapely.force_2d(shape(geometry)) if geometry else shapely.Point()
+        with np.errstate(invalid="ignore"):  # NaN is refused below
+            flat = shapely.force_2d(shape(geometry)) if geometry else shapely.Point()
         feature = Feature(flat, dict(member.get("properties") or {}))
     except _MISSHAPEN as error:
-        reason = f"it has no {error}" if isinstance(error, KeyError) else error
+        reason = f"it has no {error}" if isinstance(error, KeyError) else str(error).strip()[:100]
         raise PlanError(f"{which} is not valid GeoJSON ({reason}): export the polygons again.") from None
-    if not np.isfinite(shapely.get_coordinates(flat)).all():
-        raise PlanError(f"{which} has a coordinate that is not a finite number: export the polygons again.")
+    if not (np.abs(shapely.get_coordinates(flat)) < FARTHEST).all():
+        raise PlanError(f"{which} has a coordinate that is not a finite number of metres: export the polygons again.")
     return feature
 
 

@@ -2,17 +2,17 @@
 
 import logging
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
-from multiprocessing.connection import Connection
 from pathlib import Path
 
-from floorplans.child import Child
+from floorplans.child import call_in_child
 from floorplans.drawing import Drawing, check_page
 from floorplans.errors import PlanError
 from floorplans.formats import GEOJSON_SUFFIXES, PICTURE_SUFFIXES, ROS_SUFFIXES
+from floorplans.limits import MOST_BYTES, MOST_TEXT_BYTES, read_bytes
 from floorplans.plan import View
 
-MOST_BYTES, MOST_TEXT_BYTES = 400_000_000, 100_000_000
 PATIENCE_S = 60
 _WHOLE_FILE = View()
 _READERS = {
@@ -33,7 +33,7 @@ def read_drawing(path: Path, view: View = _WHOLE_FILE) -> Drawing:
         from floorplans.readers import ros
 
         check_page(path.name, view.page, 1)
-        return _decoded(ros.read(path, read_bytes))
+        return _decoded(ros.read(path))
     most_bytes = MOST_TEXT_BYTES if _reader_for(path.name) in _TEXTS else MOST_BYTES
     return draw(path.name, read_bytes(path, most_bytes), view)
 
@@ -42,16 +42,6 @@ def draw(name: str, data: bytes, view: View = _WHOLE_FILE) -> Drawing:
     """Also reads a file that a survey has kept, for another page or other layers."""
     reader = _reader_for(name)
     return _decoded((_read_apart if reader in _RUN_APART else _read)(reader, name, data, view))
-
-
-def read_bytes(path: Path, most_bytes: int = MOST_BYTES) -> bytes:
-    if (size := path.stat().st_size) > most_bytes:
-        raise PlanError(
-            f"{path.name} is {size / 1e6:,.0f} MB, and {most_bytes // 10**6} MB is the most: save a smaller copy."
-        )
-    if size == 0:
-        raise PlanError(f"{path.name} is empty: get the file again.")
-    return path.read_bytes()
 
 
 def _reader_for(name: str) -> str:
@@ -80,26 +70,17 @@ def _read(reader: str, name: str, data: bytes, view: View) -> Drawing:
 
 
 def _read_apart(reader: str, name: str, data: bytes, view: View) -> Drawing:
-    child = Child(_answer, reader, name, view)
     remedy = "export a simpler copy, or a PNG picture"
     try:
-        child.pipe.send_bytes(data)
-        if not child.pipe.poll(PATIENCE_S):
-            raise PlanError(f"{name} takes over {PATIENCE_S} s to draw: {remedy}.")
-        answer = child.pipe.recv()
-    except (EOFError, ConnectionError):
-        raise PlanError(f"{name} broke the program that draws it: {remedy}.") from None
-    finally:
-        child.kill()
-        child.pipe.close()
-    if isinstance(answer, PlanError):
-        raise answer
-    return answer
+        return call_in_child(partial(_read_quietly, reader, name, data, view), PATIENCE_S)
+    except PlanError:
+        raise
+    except TimeoutError:
+        raise PlanError(f"{name} takes over {PATIENCE_S} s to draw: {remedy}.") from None
+    except Exception as error:  # the libraries fail on a damaged file in more ways than can be listed
+        raise PlanError(f"{name} broke the program that draws it: {remedy}.") from error
 
 
-def _answer(pipe: Connection, reader: str, name: str, view: View) -> None:
+def _read_quietly(reader: str, name: str, data: bytes, view: View) -> Drawing:
     logging.disable()  # ezdxf remarks on every oddity that it passes over
-    try:
-        pipe.send(_read(reader, name, pipe.recv_bytes(), view))
-    except PlanError as error:
-        pipe.send(error)
+    return _read(reader, name, data, view)

@@ -101,9 +101,9 @@ def esx(**other_members):
     return file.getvalue()
 
 
-def ros(folder, image="map.pgm", origin="[-2, -2, 0]"):
+def ros(folder, image="map.pgm", origin="[-2, -2, 0]", px_per_m=20):
     """As map_saver writes it: unknown ground is 205, and yet `free_thresh` is 0.25."""
-    grey = picture().convert("L")
+    grey = picture(px_per_m).convert("L")
     ImageDraw.floodfill(grey, (0, 0), 205)
     grey.save(folder / "map.pgm")
     lines = [f"image: {image}", "resolution: 5e-2", f"origin: {origin}", "negate: 0", "free_thresh: 0.25"]

@@ -1,7 +1,8 @@
-"""The model space of a DXF. Linked pictures and outside references are left out."""
+"""The model space of a DXF. Linked pictures, plot styles and outside references are left out."""
 
 import io
 import re
+import struct
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
@@ -9,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from ezdxf import recover, units
+from ezdxf.addons import acadctb
 from ezdxf.addons.drawing import config
 from ezdxf.addons.drawing.backend import Backend, BkPath2d, BkPoints2d, oriented_paths
 from ezdxf.addons.drawing.frontend import Frontend
@@ -16,6 +18,7 @@ from ezdxf.addons.drawing.properties import BackendProperties, LayerProperties, 
 from ezdxf.document import Drawing as Document
 from ezdxf.entities.dxfgfx import DXFGraphic
 from ezdxf.entities.insert import Insert
+from ezdxf.entities.viewport import Viewport
 from ezdxf.enums import InsertUnits
 from ezdxf.lldxf.const import DXFError
 from ezdxf.lldxf.tagger import binary_tags_loader
@@ -46,7 +49,7 @@ def read(name: str, data: bytes, view: View) -> Drawing:
         document = _load(data)
         _check_size(name, document)
         pen, used, shown = _trace(document, view.layers)
-    except (DXFError, ValueError, StopIteration, IndexError):
+    except (DXFError, ValueError, StopIteration, LookupError, struct.error):
         raise PlanError(f"{name} is not a whole DXF: save it again from your CAD program.") from None
     if unknown := [layer for layer in view.layers or () if layer.lower() not in map(str.lower, used)]:
         raise PlanError(f"{name} has no layer {unknown[0]}: choose among {', '.join(used)}.")
@@ -98,9 +101,9 @@ def _trace(document: Document, chosen: tuple[str, ...] | None) -> tuple["_Pen", 
             used.setdefault(properties.layer.lower(), properties.layer)
             properties.is_visible &= is_shown(properties.layer)
 
-    context, pen = RenderContext(document), _Pen()
+    context, pen = RenderContext(document, ctb=acadctb.new_ctb()), _Pen()  # or it opens the one that the file names
     context.set_layer_properties_override(switch_all_on)
-    frontend = Frontend(context, pen, _STYLE)
+    frontend = _Frontend(context, pen, _STYLE)
     frontend.push_property_override_function(choose)
     frontend.draw_layout(document.modelspace())
     names = tuple(used[key] for key in sorted(used))
@@ -113,6 +116,11 @@ def _stated_unit(document: Document) -> tuple[float | None, str]:
     except (TypeError, ValueError):
         return None, "The header names no unit."
     return metres, f"The header gives the unit as {units.unit_name(document.units).lower().replace('meter', 'metre')}."
+
+
+class _Frontend(Frontend):
+    def draw_viewport(self, vp: Viewport) -> None:
+        """Only a sheet should have one, and it too may name a file of plot styles."""
 
 
 class _Pen(Backend):

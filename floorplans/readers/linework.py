@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from floorplans.errors import PlanError
 from floorplans.frame import Frame
+from floorplans.limits import FARTHEST
 from floorplans.plan import Plan, View
 from floorplans.raster import as_png
 
@@ -31,7 +32,7 @@ class Linework:
         """The frame leads back to the file's units."""
         corners = np.vstack([np.empty((0, 2)), *self.lines, *self.walls, *(ring for ring, _ in self.fills)])
         extent = np.ptp(corners, axis=0) if len(corners) else np.zeros(2)
-        if not 0 < extent.max() < np.inf:
+        if not 1 / FARTHEST < extent.max() < np.inf:
             raise PlanError(f"{name} has no lines to draw: choose other layers, or export the plan again.")
         native = Frame(float(extent.max()) / _LONGEST_PX, (float(corners[:, 0].min()), float(corners[:, 1].max())))
         width, height = np.maximum(1, np.round(extent / native.metres_per_pixel)).astype(int).tolist()

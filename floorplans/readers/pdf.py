@@ -6,22 +6,20 @@ from pypdfium2.raw import FPDF_ERR_PASSWORD
 from floorplans.drawing import Drawing, Ruler, check_page, sheet_frame
 from floorplans.errors import PlanError
 from floorplans.formats import METRES_PER_UNIT
+from floorplans.limits import page_names
 from floorplans.plan import Plan, View
 from floorplans.raster import as_png
 from floorplans.readers.printed_scale import printed_scale
 
 _POINTS_PER_INCH, _DOTS_PER_INCH = 72, 300
 _LONGEST_PX = 7000
-_MOST_PAGES = 2000
 
 
 def read(name: str, data: bytes, view: View) -> Drawing:
     try:
         with pypdfium2.PdfDocument(data) as document:
-            count = len(document)
-            if count > _MOST_PAGES:
-                raise PlanError(f"{name} has {count:,} pages, and {_MOST_PAGES:,} is the most: print just the plan.")
-            check_page(name, view.page, count)
+            pages = page_names(name, len(document))
+            check_page(name, view.page, len(pages))
             page = document[view.page]
             # However large the page says that it is, its picture is not.
             px_per_point = min(_DOTS_PER_INCH / _POINTS_PER_INCH, _LONGEST_PX / max(page.get_size()))
@@ -33,5 +31,4 @@ def read(name: str, data: bytes, view: View) -> Drawing:
             raise PlanError(f"{name} needs a password: open it in a PDF viewer and print it to a new PDF.") from None
         raise PlanError(f"{name} is not a whole PDF: get the file again.") from None
     plan = Plan(name, data, view=view, picture=as_png(image))
-    pages = tuple(f"Page {number + 1}" for number in range(count))
     return Drawing(plan, sheet_frame(paper_m_per_px, image.height), Ruler.PAPER, ratio, claim, pages)

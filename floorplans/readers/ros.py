@@ -1,7 +1,7 @@
 """A ROS occupancy map: a YAML file, and the picture beside it."""
 
 import math
-from collections.abc import Callable
+import os
 from pathlib import Path, PureWindowsPath
 from typing import Annotated
 
@@ -12,6 +12,7 @@ from PIL import Image
 from floorplans.drawing import Drawing, Ruler
 from floorplans.errors import PlanError
 from floorplans.frame import Frame
+from floorplans.limits import read_bytes
 from floorplans.plan import Plan
 from floorplans.raster import as_png, open_picture
 
@@ -29,7 +30,7 @@ class _Description(msgspec.Struct):
     free_thresh: float = 0.196
 
 
-def read(path: Path, read_bytes: Callable[[Path], bytes]) -> Drawing:
+def read(path: Path) -> Drawing:
     if path.stat().st_size > _MOST_YAML_BYTES:
         raise PlanError(f"{path.name} is far too long for a ROS map: give the YAML file that map_saver wrote.")
     data = read_bytes(path)
@@ -39,14 +40,14 @@ def read(path: Path, read_bytes: Callable[[Path], bytes]) -> Drawing:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise PlanError(f"{path.name} is not valid YAML at line {line} ({error.problem}): correct it.") from None
-    except (yaml.YAMLError, msgspec.ValidationError, RecursionError) as error:
+    except (yaml.YAMLError, msgspec.ValidationError, ValueError, OverflowError, RecursionError) as error:
         reason = str(error).partition("\n")[0]
         raise PlanError(f"{path.name} is not a ROS map ({reason}): give the file that map_saver wrote.") from None
 
     # The folder is that of the robot's computer, and only the YAML's own is ours to read.
-    beside = path.with_name(PureWindowsPath(described.image).name or path.name)
-    if not beside.is_file() or beside.resolve().parent != path.parent.resolve():
-        raise PlanError(f"{path.name} names the picture {beside.name}: put that file in the same folder.")
+    beside = path.parent / PureWindowsPath(described.image).name
+    if not os.path.isfile(beside) or beside.resolve().parent != path.parent.resolve():  # noqa: PTH113  (never raises)
+        raise PlanError(f"{path.name} names the picture {described.image[-100:]!r}: put that file in the same folder.")
     with open_picture(beside.name, read_bytes(beside)) as image:
         shades: Image.Image = image.convert("L").point([_shade(grey, described) for grey in range(256)])
 

@@ -1,21 +1,19 @@
 """Whole imports and exports that open the survey themselves, so that any thread or process can run them."""
 
-import multiprocessing
-import signal
 from collections.abc import Callable, Mapping
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import TypeVar
 
+from floorplans.child import ChildDied, call_in_child
 from selfloc_core.errors import InputError
 from selfloc_core.merging.merge import merge_survey
 from selfloc_core.scans.batch import Role
 from selfloc_core.survey.survey import Survey
 from selfloc_core.tables.dataset import Selection
 from selfloc_core.tables.exporting import export_dataset, export_model
+from selfloc_core.tables.incoming import read_incoming
 from selfloc_core.tables.layouts import Layout, LayoutNeeded
-from selfloc_core.tables.transfer import Arrival, import_scans, read_incoming
+from selfloc_core.tables.transfer import Arrival, import_scans
 
 T = TypeVar("T")
 
@@ -50,10 +48,7 @@ def model_out(survey_path: Path, path: Path, *, int8: bool) -> str:
 
 
 def in_child(errand: Callable[[], T]) -> T:
-    """Waits for the errand's result or error. Ctrl-C is left to the parent, which lets the errand finish."""
-    context, deaf = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
     try:
-        with ProcessPoolExecutor(1, context, signal.signal, deaf) as child:
-            return child.submit(errand).result()
-    except BrokenProcessPool:
+        return call_in_child(errand)
+    except ChildDied:
         raise InputError("The work stopped unexpectedly, perhaps for lack of memory: try a smaller part.") from None

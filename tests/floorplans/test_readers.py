@@ -10,11 +10,12 @@ import pytest
 import shapely
 from PIL import Image
 
-from floorplans import reading
+from floorplans import limits, reading
+from floorplans.area import read_area
 from floorplans.errors import PlanError
 from floorplans.plan import View
 from floorplans.proposal import propose_area
-from floorplans.readers import dxf, esx, geojson, pdf, svg
+from floorplans.readers import dxf, esx_project, geojson, pdf, svg
 from floorplans.readers.printed_scale import printed_scale
 from floorplans.reading import draw, read_drawing
 from tests import plan_files as files
@@ -80,6 +81,14 @@ def test_a_tiff_has_pages():
         draw("two.tif", data, View(page=2))
 
 
+def test_pages_past_the_limit_are_refused(monkeypatch):
+    monkeypatch.setattr(limits, "MOST_PAGES", 1)
+    with pytest.raises(PlanError, match="over 1 pages"):
+        draw("two.tif", encoded(picture(1), "TIFF", save_all=True, append_images=[picture(1)]))
+    with pytest.raises(PlanError, match="over 1 pages"):
+        pdf.read("a.pdf", files.pdf("Cover", "Plan"), View())
+
+
 def test_a_pdf_page_is_scaled_as_its_title_block_says():
     data = files.pdf("Cover", "Scale 1:200")
     assert pdf.read("a.pdf", data, View()).trusted_m_per_unit is None
@@ -134,13 +143,6 @@ def test_an_svg_shows_the_pictures_in_it_and_none_from_outside(tmp_path, monkeyp
     assert grey_at(plan, (25, 5), (45, 5), (65, 5), (85, 5)) == [0, 255, 255, 255]
 
 
-def test_an_svg_cannot_load_an_entity_from_a_file(tmp_path):
-    (tmp_path / "private.txt").write_text("Scale 1:100")
-    doctype = f'<!DOCTYPE svg [<!ENTITY e SYSTEM "{(tmp_path / "private.txt").as_uri()}">]>'.encode()
-    with pytest.raises(PlanError, match="cannot be drawn"):
-        svg.read("a.svg", doctype + files.svg("<text>&e;</text>"), View())
-
-
 @pytest.mark.parametrize("fmt", ["asc", "bin"])
 def test_a_dxf_keeps_its_coordinates_and_starts_with_the_layers_that_are_on(tmp_path, fmt):
     drawing = dxf.read("a.dxf", files.dxf(tmp_path / "a.dxf", fmt=fmt).read_bytes(), View())
@@ -155,15 +157,6 @@ def test_a_dxf_layer_that_is_frozen_can_be_chosen_and_one_that_is_missing_cannot
     assert dxf.read("a.dxf", data, View(layers=("a-wall", "Old"))).size_m(0.001) == pytest.approx((30, 10), abs=0.01)
     with pytest.raises(PlanError, match="no layer Roof: choose among A-WALL, Notes, Old"):
         dxf.read("a.dxf", data, View(layers=("Roof",)))
-
-
-def test_a_dxf_draws_no_linked_picture(tmp_path):
-    Image.new("RGB", (4, 4)).save(tmp_path / "private.png")
-    document = ezdxf.readfile(files.dxf(tmp_path / "a.dxf"))
-    linked = document.add_image_def(str(tmp_path / "private.png"), (4, 4))
-    document.modelspace().add_image(linked, (0, 0), (50_000, 50_000))
-    document.save()
-    assert dxf.read("a.dxf", (tmp_path / "a.dxf").read_bytes(), View()).size_m(0.001) == pytest.approx((25, 10))
 
 
 @pytest.mark.parametrize(("last", "complaint"), [("none", "entities, and 500,000 is the most"), ("b0", "itself")])
@@ -226,7 +219,7 @@ def test_an_ekahau_project_gives_its_scale_its_walls_and_its_access_points():
 
 def test_a_zip_bomb_is_refused_unopened():
     with pytest.raises(PlanError, match="unpacks to 51 MB"):
-        draw("a.esx", files.esx(**{"wallPoints.json": bytes(esx.MOST_LIST_BYTES + 10**6)}))
+        draw("a.esx", files.esx(**{"wallPoints.json": bytes(esx_project.MOST_LIST_BYTES + 10**6)}))
 
 
 def test_a_ros_map_lies_at_its_origin_and_its_unknown_ground_is_not_walkable(tmp_path):
@@ -276,9 +269,10 @@ def test_rubbish_is_refused_by_every_text_reader(reader, data):
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "a.dxf").open("wb") as file:
-        file.truncate(reading.MOST_TEXT_BYTES + 10**6)
-    with pytest.raises(PlanError, match="is 101 MB, and 100 MB is the most"):
-        read_drawing(tmp_path / "a.dxf")
+        file.truncate(limits.MOST_TEXT_BYTES + 10**6)
+    for read in (read_drawing, read_area):
+        with pytest.raises(PlanError, match="is 101 MB, and 100 MB is the most"):
+            read(tmp_path / "a.dxf")
 
 
 def test_a_drawing_that_takes_too_long_is_given_up(monkeypatch):

@@ -1,0 +1,25 @@
+"""The limits that several kinds of plan share."""
+
+from pathlib import Path
+
+from floorplans.errors import PlanError
+
+MOST_BYTES, MOST_TEXT_BYTES = 400_000_000, 100_000_000
+MOST_PAGES = 2000
+FARTHEST = 1e12  # from the origin, in a file's own units. Far beyond it, areas overflow
+
+
+def read_bytes(path: Path, most_bytes: int = MOST_BYTES) -> bytes:
+    if (size := path.stat().st_size) > most_bytes:
+        raise PlanError(
+            f"{path.name} is {size / 1e6:,.0f} MB, and {most_bytes // 10**6} MB is the most: save a smaller copy."
+        )
+    if size == 0:
+        raise PlanError(f"{path.name} is empty: get the file again.")
+    return path.read_bytes()
+
+
+def page_names(name: str, count: int) -> tuple[str, ...]:
+    if count > MOST_PAGES:
+        raise PlanError(f"{name} has over {MOST_PAGES:,} pages: save just the one with the plan.")
+    return tuple(f"Page {number + 1}" for number in range(count))

@@ -1,0 +1,117 @@
+"""An Ekahau project is a zip of JSON lists and pictures. These are the parts of it that a plan needs."""
+
+import zipfile
+from typing import Annotated, Any, ClassVar, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from floorplans.errors import PlanError
+from floorplans.limits import MOST_BYTES
+
+MOST_LIST_BYTES = 50_000_000
+_Length = Annotated[float, Meta(gt=-1e9, lt=1e9)]
+
+
+class _Entry(Struct, rename="camel", kw_only=True, gc=False):
+    kind: ClassVar[str]  # the name of its list
+    status: str | None = None
+
+
+class FloorPlan(_Entry):
+    kind = "floorPlans"
+    id: str
+    name: str | None = None
+    width: Annotated[float, Meta(gt=1e-9, lt=1e9)] | None = None
+    image_id: str | None = None
+    bitmap_image_id: str | None = None  # beside the SVG of a floor that was drawn from CAD
+    meters_per_unit: Annotated[float, Meta(ge=0)] | None = None
+    crop_min_x: _Length = 0
+    crop_min_y: _Length = 0
+    crop_max_x: _Length = 0
+    crop_max_y: _Length = 0
+
+
+class _Coord(Struct, gc=False):
+    x: _Length
+    y: _Length
+
+
+class _Location(Struct, rename="camel", gc=False):
+    floor_plan_id: str | None = None
+    coord: _Coord | None = None
+
+
+class Placed(_Entry):
+    id: str
+    name: str | None = None
+    location: _Location | None = None
+
+
+class AccessPoint(Placed):
+    kind = "accessPoints"
+
+
+class WallPoint(Placed):
+    kind = "wallPoints"
+
+
+class WallType(_Entry):
+    kind = "wallTypes"
+    id: str
+    name: str | None = None
+
+
+class WallSegment(_Entry):
+    kind = "wallSegments"
+    point1_id: str
+    point2_id: str
+    wall_type_id: str | None = None
+
+
+class SimulatedRadio(_Entry):
+    kind = "simulatedRadios"
+    access_point_id: str | None = None
+    antenna_height: _Length | None = None
+
+
+class MeasuredRadio(_Entry):
+    kind = "measuredRadios"
+    access_point_id: str
+    access_point_measurement_ids: tuple[str, ...] = ()
+
+
+class Measurement(_Entry):
+    kind = "accessPointMeasurements"
+    id: str
+    mac: str | None = None
+
+
+E = TypeVar("E", bound=_Entry)
+
+
+class Project:
+    def __init__(self, name: str, archive: zipfile.ZipFile) -> None:
+        self.name, self._archive = name, archive
+
+    def picture(self, floor: FloorPlan) -> bytes:
+        return self._member(f"image-{floor.bitmap_image_id or floor.image_id}", MOST_BYTES)
+
+    def entries(self, entry: type[E]) -> list[E]:
+        if f"{entry.kind}.json" not in self._archive.namelist():
+            return []
+        lists: Any = dict[str, list[entry]]  # type: ignore[valid-type]
+        listed = msgspec.json.decode(self._member(f"{entry.kind}.json", MOST_LIST_BYTES), type=lists)[entry.kind]
+        return [each for each in listed if each.status != "DELETED"]
+
+    def _member(self, member: str, most_bytes: int) -> bytes:
+        info = self._archive.getinfo(member)
+        if info.file_size > most_bytes:
+            raise PlanError(
+                f"{member} in {self.name} unpacks to {info.file_size / 1e6:,.0f} MB, and {most_bytes // 10**6} MB "
+                "is the most: export the floor as a picture."
+            )
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise zipfile.BadZipFile  # zipfile unpacks the other kinds without a bound
+        with self._archive.open(info) as packed:
+            return packed.read(info.file_size)
