@@ -13,7 +13,7 @@ from selfloc_core.scans.readings import PACKED_READING
 from selfloc_core.tables import cells
 from selfloc_core.tables.header import Header
 from selfloc_core.tables.labels import flags, read_labels
-from selfloc_core.tables.sheets.sheet import MOST_CELLS, Sheet, cell_frame
+from selfloc_core.tables.sheets.sheet import Sheet, cell_frame, check_cells
 from selfloc_core.tables.signals import Signals
 from selfloc_core.training.progress import Progress, Report, ignore
 
@@ -56,6 +56,7 @@ def decode(sheet: Sheet, header: Header, report: Report = ignore) -> Table:
 
     if header.long:  # a scan's rows may lie in two pieces, or all over a table that was sorted by AP
         scan = given.groupby(keys, sort=False, dropna=False).ngroup().to_numpy()
+        _check_scans(scan.max(initial=0) + 1)
         if (np.diff(scan) < 0).any():
             packed = packed[np.argsort(np.repeat(scan, count), kind="stable")]
         first = np.unique(scan, return_index=True)[1]
@@ -75,9 +76,15 @@ def decode(sheet: Sheet, header: Header, report: Report = ignore) -> Table:
 
 def _checked_row_count(sheet: Sheet, header: Header) -> int:
     count = sheet.row_count()
-    if count * len(sheet.names) > MOST_CELLS or (count > MOST_SCANS + 1 and not header.long):
-        raise InputError(f"there are over {MOST_SCANS:,} scans or {MOST_CELLS:,} cells: split it into several files.")
+    check_cells(count * len(sheet.names))
+    if not header.long:
+        _check_scans(count - 2)  # a count of lines takes in the header, and one after the last line's end
     return count
+
+
+def _check_scans(count: int) -> None:
+    if count > MOST_SCANS:
+        raise InputError(f"there are over {MOST_SCANS:,} scans: split it into several files.")
 
 
 def _never_none(sheet: Sheet) -> Iterator[pd.DataFrame]:

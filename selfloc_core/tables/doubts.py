@@ -21,7 +21,7 @@ _APART = 15  # metres or decibels from any other value
 
 def find_doubts(scans: Scans, header: Header) -> list[str]:
     """Each completes a sentence."""
-    sample = scans.thinned(_MOST_VALUES // len(header.names) + 1)
+    sample = scans.thinned(_MOST_VALUES // max(len(header.names), len(scans.aps)) + 1)
     channels = Channels.asked_in(sample)
     values = channels.measure(sample)[0]
     ranges_m, levels_dbm = (

@@ -31,6 +31,7 @@ def export_dataset(
         suffixes = ", ".join((*SUFFIXES, MAP_SUFFIX, *MODEL_SUFFIXES))
         raise InputError(f"Cannot tell a format from the name {path}: end it in {suffixes}.")
     check_output(path)
+    survey.database.check_pages()
     dataset = read_dataset(survey, selection)
     if path.suffix.lower() == MAP_SUFFIX:
         return _write_map(dataset, path)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from floorplans.limits import FARTHEST
 from selfloc_core.arrays import Bools
 from selfloc_core.scans.batch import ROW_DEFAULTS, Role
 from selfloc_core.tables import cells
@@ -30,7 +31,9 @@ def read_labels(
         match holds:
             case "x" | "y":
                 cell_m = (header.layout.cell_m or 1) if meanings[holds].unit == "cells" else 1
-                rows[holds] = numbers(column) / meanings[holds].per_standard_unit * cell_m
+                if (far := np.abs(values := numbers(column)) > FARTHEST).any():
+                    cells.refuse(column, pd.Series(far), "is too far for a position: correct it, or leave it empty")
+                rows[holds] = values / meanings[holds].per_standard_unit * cell_m
             case "time":
                 rows[holds] = seconds(column, meanings[holds], numbers, day_first=header.layout.day_first)
             case "role":

@@ -16,7 +16,7 @@ from selfloc_core.files import replacing
 from selfloc_core.tables.meanings import LONGEST_NAME, SIGNALS, Meaning, parse_meaning
 
 _ANY = "{}"
-_MOST_BYTES = 2**20
+_MOST_BYTES = 10**6
 Recordings = Literal["runs", "positions", "file"]
 
 
@@ -110,10 +110,10 @@ def find_layout(name_or_path: str) -> Layout:
     if not path.is_file():
         raise InputError(f"There is no layout {name_or_path}: give a .toml file, or one of {', '.join(presets())}.")
     if path.stat().st_size > _MOST_BYTES:
-        raise InputError(f"{path} is over {_MOST_BYTES // 2**20} MB, so it is no layout: give a .toml file.")
+        raise InputError(f"{path} is over {_MOST_BYTES // 10**6} MB, so it is no layout: give a .toml file.")
     try:
         return msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=Layout)
-    except (msgspec.DecodeError, UnicodeDecodeError, InputError) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, InputError) as error:
         raise InputError(f"{path} is not a layout in UTF-8 TOML: {str(error).rstrip('.')}.") from None
 
 

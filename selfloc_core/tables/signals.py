@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 
 from selfloc_core.arrays import Floats, Ints, Records
+from selfloc_core.errors import InputError
 from selfloc_core.scans.readings import FAILURE, PACKED_READING, SUCCESS, Kind
 from selfloc_core.tables import cells
 from selfloc_core.tables.header import Header
 from selfloc_core.tables.sheets.sheet import Sheet
 
+MOST_APS = 100_000  # in a long table; a wide one has fewer columns than that
 KIND_NAMES = {
     Kind.WIFI_SCAN: "wifi scan",
     Kind.RANGE: "range",
@@ -58,9 +60,10 @@ class Signals:
         ranges, deviations, levels = (self._values(piece, at.get("")) for at in (self._rtt, self._sd, self._rssi))
         given = {holds: self._column(piece, holds) for holds in ("ap", "kind", "status")}
         codes, names = pd.factorize(cells.words(given["ap"], from_spreadsheet=self._sheet.shielded))
-        ap = np.array([self._aps.setdefault(name, len(self._aps)) if name else _NOT_GIVEN for name in names], int)[
-            codes
-        ]
+        numbered = [self._aps.setdefault(name, len(self._aps)) if name else _NOT_GIVEN for name in names]
+        if len(self._aps) > MOST_APS:
+            raise InputError(f"there are over {MOST_APS:,} access points: check which column names them.")
+        ap = np.array(numbered, int)[codes]
         named = ap != _NOT_GIVEN  # a row with no AP stands for a scan with no readings
         if (nameless := ~named & ~(np.isnan(ranges) & np.isnan(levels))).any():
             cells.refuse(given["ap"].fillna(""), pd.Series(nameless), "names no access point for its reading: add it")

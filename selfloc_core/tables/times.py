@@ -39,11 +39,12 @@ def seconds(column: pd.Series, meaning: Meaning, numbers: Numbers, *, day_first:
 
 def _counted(column: pd.Series, meaning: Meaning, numbers: Numbers) -> Floats:
     """A wrong unit would not show: the tracker would just see every scan alone, or all at one instant."""
-    times = (numbers(column) - (_DAY_OF_1970 if meaning.unit == "days" else 0)) / meaning.per_standard_unit
+    with np.errstate(over="ignore"):
+        times = (numbers(column) - (_DAY_OF_1970 if meaning.unit == "days" else 0)) / meaning.per_standard_unit
     given = times[~np.isnan(times)]
-    if (given > _LATEST_S).any():
+    if (np.abs(given) > _LATEST_S).any():
         complaint = "is too late a time: if it is milliseconds, name the column 'time (ms)'"
-        refuse(column, pd.Series(times > _LATEST_S), complaint, UnclearCell)
+        refuse(column, pd.Series(np.abs(times) > _LATEST_S), complaint, UnclearCell)
     steps = np.diff(np.unique(given))
     if len(steps) and _FIRST_DAY < given.min() < given.max() < _LAST_DAY and np.quantile(steps, 0.25) < _FASTEST_S:
         complaint = "looks like a spreadsheet's day number: if it is one, name the column 'time (days)'"

@@ -81,6 +81,11 @@ def cell_frame(rows: Sequence[Sequence[str]], width: int) -> pd.DataFrame:
     return pd.DataFrame(padded, columns=range(width), dtype="str")
 
 
+def check_cells(count: int) -> None:
+    if count > MOST_CELLS:
+        raise InputError(f"there are over {MOST_CELLS:,} cells: split it into several files.")
+
+
 def check_unpacked(size_bytes: int, packed_bytes: int, most_bytes: int = MOST_BYTES) -> None:
     if size_bytes > most_bytes:
         raise InputError(f"there is over {most_bytes // 10**6:,} MB of data: split it into several CSV files.")

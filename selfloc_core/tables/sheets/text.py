@@ -24,7 +24,7 @@ class TextSheet(Sheet):
     shielded = True
 
     def __init__(self, path: Path, layout: Layout | None) -> None:
-        self._path = path
+        self._path, self._gzipped = path, path.suffix.lower() == ".gz"
         check_unpacked(path.stat().st_size, path.stat().st_size)
         with self._open_text() as text:
             head = text.read(_HEAD_CHARACTERS)
@@ -37,7 +37,7 @@ class TextSheet(Sheet):
         self._top = tops[self._delimiter]
         self._head = [row for row in splits[self._delimiter][self._top.first_data_row :] if not _is_empty(row)]
         self.commas_expected = self._delimiter != ","
-        super().__init__(self._top.names, path.name.removesuffix(".gz").rsplit(".", 1)[0])
+        super().__init__(self._top.names, Path(path.stem).stem if self._gzipped else path.stem)
 
     def row_count(self) -> int:
         size = feeds = returns = 0
@@ -74,8 +74,8 @@ class TextSheet(Sheet):
             raise
 
     def row_name(self, index: int) -> str:
-        number, _ = next(islice(self._data_rows(), index, None))
-        return f"row {number}"
+        found = next(islice(self._data_rows(), index, None), None)  # not if it lies past a huge cell
+        return f"row {found[0]}" if found else super().row_name(index)
 
     def _refuse_uneven_row(self) -> None:
         for number, row in self._data_rows():
@@ -100,7 +100,7 @@ class TextSheet(Sheet):
             return rows.line_num
 
     def _open(self) -> pa.NativeFile:
-        return pa.input_stream(self._path, compression="gzip" if self._path.suffix.lower() == ".gz" else None)
+        return pa.input_stream(self._path, compression="gzip" if self._gzipped else None)
 
     def _open_text(self) -> io.TextIOWrapper:
         return io.TextIOWrapper(self._open(), encoding="utf-8-sig", newline="")

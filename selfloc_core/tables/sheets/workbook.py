@@ -22,6 +22,7 @@ _MOST_BYTES = 200 * 10**6  # of XML, which is slow to read
 _MOST_CELLS = 5_000_000
 _CELLS_PER_PIECE = 100_000
 _BYTES_PER_CELL = 30
+_BLOCK_BYTES = 2**22
 _DAMAGE = (zipfile.BadZipFile, zlib.error, ParseError, LookupError, ValueError, TypeError, EOFError, RuntimeError)
 
 
@@ -32,9 +33,12 @@ class WorkbookSheet(Sheet):
         self._path = path
         with _explained(), zipfile.ZipFile(path) as archive:
             self._size = sum(part.file_size for part in archive.infolist())
-        check_unpacked(self._size, path.stat().st_size, _MOST_BYTES)
+            check_unpacked(self._size, path.stat().st_size, _MOST_BYTES)
+            _check_cells(max(_cells_in(archive, part) for part in archive.infolist()))
         with self._book(values=True) as book:
             heads = {page.title: list(map(_texts, islice(_rows(page), HEAD_ROWS))) for page in book.worksheets}
+        if not heads:
+            raise InputError("there is no sheet of cells: save it again as .xlsx, or as CSV.")
         tops = {title: find_top(rows, layout) for title, rows in heads.items()}
         if len(with_scans := [title for title, top in tops.items() if top.signals]) > 1:
             first, second = with_scans[:2]
@@ -58,8 +62,7 @@ class WorkbookSheet(Sheet):
             rows = (self._worked_out(number, *row) for number, row in islice(enumerate(both), self._first_row, None))
             while piece := list(islice(rows, _CELLS_PER_PIECE // max(width, 1) + 1)):
                 frame = cell_frame(piece, width).set_axis(pd.RangeIndex(done, done := done + len(piece)))
-                if done * width > _MOST_CELLS:
-                    raise InputError(f"there are over {_MOST_CELLS:,} cells: save the sheet as CSV.")
+                _check_cells(done * width)  # empty ones take time too, and are not in the file
                 yield frame[[any(row) for row in piece]]
 
     def row_name(self, index: int) -> str:
@@ -82,6 +85,19 @@ class WorkbookSheet(Sheet):
                 book = openpyxl.load_workbook(file, read_only=True, data_only=values, keep_links=False)
             with closing(book):
                 yield book
+
+
+def _cells_in(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> int:
+    """Near enough, in a second, where parsing them would take minutes."""
+    if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise zipfile.BadZipFile  # zipfile unpacks the other kinds without a bound
+    with archive.open(part) as xml:
+        return sum(block.count(b"</c>") for block in iter(lambda: xml.read(_BLOCK_BYTES), b""))
+
+
+def _check_cells(count: int) -> None:
+    if count > _MOST_CELLS:
+        raise InputError(f"there are over {_MOST_CELLS:,} cells: save the sheet as CSV.")
 
 
 def _rows(page: Any) -> Iterator[tuple[Any, ...]]:

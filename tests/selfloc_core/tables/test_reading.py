@@ -9,6 +9,7 @@ import pyarrow.parquet
 import pytest
 
 from selfloc_core.errors import InputError
+from selfloc_core.tables import decoding, signals
 from selfloc_core.tables.reading import read_table
 from selfloc_core.tables.scan_table import from_table, to_table
 from selfloc_core.tables.sheets import text
@@ -77,9 +78,12 @@ def test_gzip_is_read(read):
         ('x,y,a rtt (m)\n1,2,"1,234"\n', "'1,234'.*thousands or decimals"),
         ("x;y;a rtt (m)\n1,5;2;1.234\n", "both . and ,"),
         ("x,y,a rtt (m)\n1,2,inf\n", "not a finite number"),
+        pytest.param(f"device,a rtt (m)\na,1\n{'a' * 140_000},far\n", "'far' in data row 2", id="past a huge cell"),
         ("time,a rtt (m)\n01/02/2026 10:00,3\n", "row 2.*day or the month first"),
         ("time,a rtt (m)\n13/02/2026,3\n02/13/2026,3\n", "row 3.*not a clear time"),
         ("time,a rtt (m)\n31/03/26 10:00,3\n", "not a clear time"),
+        ("x,y,a rtt (m)\n1e300,2,3\n", "too far for a position"),
+        ("time (days),a rtt (m)\n-1e308,3\n", "too late a time"),
         ("time,a rtt (m)\nMarch,3\n", "not a clear time"),
         ("ap,rtt (m)\na,3\n", "which readings make one scan"),
         ("scan,ap,rtt (m)\n1,,3\n", "names no access point"),
@@ -206,6 +210,23 @@ def test_a_workbook_that_was_damaged_on_its_way_is_refused(read, tmp_path):
 def test_whole_numbers_with_gaps_stay_whole_in_parquet(tmp_path):
     pyarrow.parquet.write_table(pa.table({"floor": [2, None], "a rtt (m)": [1, 2]}), tmp_path / "a.parquet")
     assert read_table(tmp_path / "a.parquet").scans.rows["floor"].tolist() == ["2", ""]
+
+
+def test_a_list_in_parquet_may_be_a_position(tmp_path):
+    table = pa.table({"scan": [1], "x and y": [[1.5, 2]], "ap": ["a"], "rtt (m)": np.float16([3])})
+    pyarrow.parquet.write_table(table, tmp_path / "a.parquet")
+    read = to_table(read_table(tmp_path / "a.parquet").scans)
+    assert read[["x", "y", "a rtt (m)"]].to_numpy().tolist() == [[1.5, 2, 3]]
+
+
+@pytest.mark.parametrize(
+    ("module", "limit", "cause"), [(decoding, "MOST_SCANS", "2 scans"), (signals, "MOST_APS", "2 access points")]
+)
+def test_a_long_table_has_limits_too(read, monkeypatch, module, limit, cause):
+    monkeypatch.setattr(module, limit, 2)
+    assert len(read("scan,ap,rtt (m)\n1,a,3\n1,b,3\n2,a,3\n")) == 2
+    with pytest.raises(InputError, match=f"over {cause}"):
+        read("scan,ap,rtt (m)\n1,a,3\n2,b,3\n3,c,3\n")
 
 
 def test_files_past_a_limit_are_refused_before_they_are_parsed(read, tmp_path):
