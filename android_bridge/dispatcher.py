@@ -154,9 +154,10 @@ class Dispatcher:
             case protocol.Recorded():
                 arrivals.append(Arrival(phone, message))
             case protocol.Live(scan):
+                phone.check_live_rate()
                 self._stream(phone, scan)
             case protocol.Declined(recording, reason):
-                if (share := self._share_of(phone)) and share.recording == recording:
+                if (share := self._share_of(phone)) and share.recording == recording and not share.declined:
                     share.declined = True
                     self._report(reason)
             case protocol.Trigger(point=point):

@@ -21,8 +21,6 @@ from selfloc_core.survey.recording import Capture, Target
 from selfloc_core.survey.survey import Survey
 from selfloc_core.survey.waypoints import Waypoint
 
-__all__ = ["Hub", "PhoneStatus"]
-
 _TURN_MS = 20  # the longest that a call waits for an idle hub
 
 _log = logging.getLogger(__name__)

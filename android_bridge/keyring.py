@@ -20,15 +20,15 @@ class _Contents(msgspec.Struct):
 class Keyring:
     def __init__(self, path: Path | None = None) -> None:
         self._path = path = path or platformdirs.user_config_path("selfloc") / "network.json"
-        try:
-            self._contents = msgspec.json.decode(path.read_bytes(), type=_Contents)
-        except FileNotFoundError:
+        if not path.exists():
             self._contents = _Contents(zmq.curve_keypair()[1].decode())
             self._save()
-        except msgspec.DecodeError:
+        try:
+            self._contents = msgspec.json.decode(path.read_bytes(), type=_Contents)
+            self.secret_key = self._contents.secret_key
+            self.public_key = zmq.curve_public(self.secret_key.encode()).decode()
+        except (msgspec.DecodeError, ValueError, zmq.ZMQError):
             raise InputError(f"{path} is damaged: delete it, and pair the phones again by cable.") from None
-        self.secret_key = self._contents.secret_key
-        self.public_key = zmq.curve_public(self.secret_key.encode()).decode()
 
     @property
     def port(self) -> int:

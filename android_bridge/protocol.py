@@ -18,10 +18,12 @@ MOST_MESSAGE_BYTES = 256 * 1024
 MOST_SCANS = 2**31 - 1
 MOST_GUIDE_POINTS = 200
 MOST_WAYPOINTS = 16
+LONGEST_NAME = 100
+_LATEST_S = 1e12
 
-Name = Annotated[str, Meta(min_length=1, max_length=100)]
+Name = Annotated[str, Meta(min_length=1, max_length=LONGEST_NAME)]
 Number = Annotated[int, Meta(ge=0, le=MOST_SCANS)]
-Seconds = Annotated[float, Meta(ge=-1e12, le=1e12)]
+Seconds = Annotated[float, Meta(ge=-_LATEST_S, le=_LATEST_S)]
 CurveKey = Annotated[str, Meta(min_length=40, max_length=40)]  # in Z85
 
 
@@ -100,7 +102,7 @@ class _WithScan(_Message, frozen=True):
     scan: Scan
 
     def __post_init__(self) -> None:
-        if self.scan.time_s is None:
+        if self.scan.time_s is None or abs(self.scan.time_s) > _LATEST_S:
             raise ValueError("a scan needs a time")
         if not all(reading.ap and abs(reading.status) < 2**15 for reading in self.scan.readings):
             raise ValueError("a reading needs an AP, and a status of 16 bits")

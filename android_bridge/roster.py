@@ -5,10 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from android_bridge.events import PhoneStatus, Vitals
-from android_bridge.protocol import Health, Hello, Trigger
+from android_bridge.protocol import Health, Hello, ProtocolError, Trigger
 from android_bridge.router import Route
 from android_bridge.timing import ClockOffset
 from selfloc_core.survey.names import unused_name
+
+MOST_PHONES = 250
+MOST_LIVE_SCANS_PER_S = 500
 
 
 @dataclass
@@ -21,6 +24,8 @@ class Phone:
     health: Health = field(default_factory=Health)
     flash_until_s: float = 0.0
     last_trigger: int = -1
+    live_allowance: float = MOST_LIVE_SCANS_PER_S
+    streamed_s: float = field(default_factory=time.monotonic)
 
     @property
     def id(self) -> str:
@@ -36,6 +41,14 @@ class Phone:
         self.last_trigger = max(self.last_trigger, trigger.number)
         return fresh
 
+    def check_live_rate(self) -> None:
+        """Nothing acknowledges a live scan, so nothing else keeps a phone from sending more than can be located."""
+        earned = (self.heard_s - self.streamed_s) * MOST_LIVE_SCANS_PER_S
+        self.live_allowance, self.streamed_s = min(self.live_allowance + earned, MOST_LIVE_SCANS_PER_S), self.heard_s
+        if self.live_allowance < 1:
+            raise ProtocolError(f"it sends over {MOST_LIVE_SCANS_PER_S} live scans a second, so restart its collector.")
+        self.live_allowance -= 1
+
 
 class Roster:
     def __init__(self) -> None:
@@ -45,6 +58,8 @@ class Roster:
 
     def admit(self, route: Route, hello: Hello, names_in_survey: Mapping[str, str]) -> Phone:
         """A phone's new connection replaces its old one."""
+        if hello.phone_id not in self._names and len(self._names) >= MOST_PHONES:
+            raise ProtocolError(f"{MOST_PHONES} phones have joined already, so close the survey and open it again.")
         names = {**self._names, **names_in_survey}
         name = names.get(hello.phone_id) or unused_name(hello.name, names.values())
         self._names[hello.phone_id] = name

@@ -12,6 +12,7 @@ from android_bridge.protocol import MOST_MESSAGE_BYTES, FromHub, encode
 from selfloc_core.errors import InputError
 
 _MOST_MESSAGES_AT_ONCE = 500  # so that a flood cannot hold up heartbeats
+_MOST_QUEUED_MESSAGES = 200  # from one connection, which TCP then holds back
 _LINGER_MS = 100  # lets the last orders and acknowledgements leave
 
 
@@ -82,6 +83,7 @@ class _Listener:
             context = resources.enter_context(zmq.Context())
             self.socket = resources.enter_context(context.socket(zmq.ROUTER))
             self.socket.linger, self.socket.maxmsgsize = _LINGER_MS, MOST_MESSAGE_BYTES
+            self.socket.rcvhwm = _MOST_QUEUED_MESSAGES
             if keyring:
                 authenticator = ThreadAuthenticator(context)
                 authenticator.configure_curve_callback(credentials_provider=keyring)

@@ -7,6 +7,7 @@ import msgspec
 from adbutils import AdbDevice
 
 from android_bridge.collector import APK, PACKAGE
+from android_bridge.protocol import LONGEST_NAME
 from selfloc_core.errors import InputError
 
 TUNNEL_PORT = 27315  # on the phone
@@ -28,7 +29,7 @@ class Handset:
         # adb's serial will not do as an id: wireless debugging changes it, and may list a phone twice.
         identity = self.shell("getprop", "ro.serialno") + self.shell("settings", "get", "secure", "android_id")
         self.id = hashlib.sha256(identity.encode()).hexdigest()[:16]
-        self.name = self.shell("getprop", "ro.product.model")[:100] or "Phone"
+        self.name = self.shell("getprop", "ro.product.model")[:LONGEST_NAME] or "Phone"
         api = self.shell("getprop", "ro.build.version.sdk")
         self.api = int(api) if api.isdecimal() else 0
         if "Can't find service" in identity:

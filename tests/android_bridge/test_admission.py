@@ -4,7 +4,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from android_bridge import protocol
+from android_bridge import protocol, roster
 from android_bridge.events import HubProblem, LiveScan, PhoneStatus
 from android_bridge.hub import Hub
 from selfloc_core.errors import InputError
@@ -70,6 +70,25 @@ def test_an_oversized_message_cuts_off_only_its_sender(hub, events, connect, sur
     hub.start_capture(POINT, 1)
     phone.deliver(phone.assignment().recording, 0)
     assert survey.recordings()["scans"].tolist() == [1]
+
+
+def test_one_phone_too_many_is_refused_and_a_known_one_may_return(hub, connect, monkeypatch):
+    monkeypatch.setattr(roster, "MOST_PHONES", 1)
+    connect(hub).join()
+    extra = connect(hub, "two")
+    extra.send(extra.hello)
+    assert "have joined already" in extra.expect(protocol.Refused).reason
+    connect(hub).join()
+
+
+def test_live_scans_past_the_rate_are_refused_until_time_has_passed():
+    phone = roster.Phone(None, None, "Pixel", heard_s=0, streamed_s=0)
+    for _ in range(2):
+        for _ in range(roster.MOST_LIVE_SCANS_PER_S):
+            phone.check_live_rate()
+        with pytest.raises(protocol.ProtocolError, match="live scans a second"):
+            phone.check_live_rate()
+        phone.heard_s += 60
 
 
 def test_garbage_never_stops_a_phone_from_being_served(hub, connect):

@@ -78,7 +78,8 @@ def test_only_a_plain_address_will_do(hub, keyring_path, address):
         hub.open_network(address, keyring_path)
 
 
-def test_a_damaged_keyring_is_explained(hub, tmp_path):
-    (path := tmp_path / "network.json").write_text("{")
+@pytest.mark.parametrize("content", [b"{", b'{"secret_key": "%s"}' % (b"~" * 40)])
+def test_a_damaged_keyring_is_explained(hub, tmp_path, content):
+    (path := tmp_path / "network.json").write_bytes(content)
     with pytest.raises(InputError, match="damaged"):
         hub.open_network("127.0.0.1", path)

@@ -61,6 +61,7 @@ def test_another_version_is_recognised_whatever_its_hello_holds():
         (b'"ap":"ap"', b'"ap":"\xff"'),
         (b'"range_m":4.0', b'"range_m":1e999'),
         (b'"time_s":1800000000.0', b'"time_s":null'),
+        (b'"time_s":1800000000.0', b'"time_s":1e300'),
         (b'"recorded"', b'"orders"'),
         pytest.param(b'"sequence":0', b'"deep":' + b"[" * 100_000, id="nested"),
     ],
