@@ -31,6 +31,7 @@ def merge_survey(
 ) -> Arrival:
     """Adds everything or nothing, and only reads the other file. `floors` maps its floors' names to those here."""
     with open_other(survey, path) as other, other.database.transaction(writing=False), survey.database.transaction():
+        other.database.check_pages()
         before = survey.recordings()
         admit(survey, str(path), simulated=other.simulated)
         landed = landings(survey, other, match_floors(survey, other, floors))

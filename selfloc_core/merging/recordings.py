@@ -9,7 +9,7 @@ import numpy as np
 
 from floorplans.motion import Motion
 from selfloc_core.merging.floors import Landing
-from selfloc_core.scans.readings import PACKED_READING
+from selfloc_core.scans.readings import PACKED_READING, Kind
 from selfloc_core.survey.database import damaged
 from selfloc_core.survey.names import id_for, phone_id_for, unused_name
 from selfloc_core.survey.storing import INSERT_RECORDING, TAKEN_BACK, recording_names
@@ -104,6 +104,8 @@ class Copier:
             readings["ap"] = np.array([self._ap_ids[ap] for ap in used.tolist()], np.uint32)[which]
         except (ValueError, KeyError, TypeError):
             raise damaged(self._theirs.path) from None
+        if readings["kind"].max(initial=0) > max(Kind) or any(len(row[1]) % readings.itemsize for row in rows):
+            raise damaged(self._theirs.path)  # scans are never removed, so this survey would be unreadable for good
         packed, bounds = readings.tobytes(), pairwise(accumulate((len(row[1]) for row in rows), initial=0))
         return [(row[0], packed[start:end], *row[2:]) for row, (start, end) in zip(rows, bounds, strict=True)]
 

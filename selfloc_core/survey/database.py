@@ -4,8 +4,9 @@ import sqlite3
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import cache
 from importlib.resources import files
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 import msgspec
@@ -18,7 +19,7 @@ APPLICATION_ID = int.from_bytes(b"SLoc")
 FORMAT_VERSION = 1
 _LOCK_TIMEOUT_S = 30
 _BATCH_ROWS = 2000
-_MOST_CHECKED_BYTES = 64_000_000  # about a fifth of a second's reading
+_MOST_CHECKED_BYTES = 64_000_000  # a few tenths of a second's reading
 
 
 def create_database(path: Path, *, simulated: bool) -> None:
@@ -28,8 +29,7 @@ def create_database(path: Path, *, simulated: bool) -> None:
         scratch.touch()
         with _explained(path), closing(sqlite3.connect(scratch)) as connection, connection:
             stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
-            schema = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
-            connection.executescript(f"BEGIN; {stamp} {schema} COMMIT;")
+            connection.executescript(f"BEGIN; {stamp} {_schema()} COMMIT;")
             connection.execute("INSERT INTO site VALUES (?, ?)", (str(uuid.uuid4()), simulated))
 
 
@@ -41,7 +41,7 @@ class Database:
             raise InputError(f"There is no survey at {path}: check the name, or create it with `selfloc import`.")
         self.path = path
         with _explained(path):
-            uri = f"{path.resolve().as_uri()}?mode={'ro' if is_protected(path) else 'rw'}"
+            uri = f"{file_uri(path.resolve())}?mode={'ro' if is_protected(path) else 'rw'}"
             self._connection = sqlite3.connect(uri, uri=True, timeout=_LOCK_TIMEOUT_S, isolation_level=None)
         try:
             self._check_format()
@@ -98,14 +98,41 @@ class Database:
 
     def check_pages(self) -> None:
         """Looks for damage, unless the file is so large that the user would wait. Then it shows where it is read."""
-        if self.path.stat().st_size <= _MOST_CHECKED_BYTES and self.value("PRAGMA quick_check(1)") != "ok":
+        if self.path.stat().st_size > _MOST_CHECKED_BYTES:
+            return
+        if self.value("PRAGMA quick_check(1)") != "ok" or self.value("SELECT 1 FROM pragma_foreign_key_check"):
             raise damaged(self.path)
+        for table, misfit in _misfits().items():
+            if self.value(f"SELECT 1 FROM {table} WHERE {misfit} LIMIT 1"):
+                raise damaged(self.path)
 
     def _check_format(self) -> None:
         if self.value("PRAGMA application_id") != APPLICATION_ID:
             raise _not_a_survey(self.path)
         if (version := self.value("PRAGMA user_version")) > FORMAT_VERSION:
             raise InputError(f"{self.path} is in the newer survey format {version}: upgrade SelfLoc Survey to open it.")
+
+
+def _schema() -> str:
+    return files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
+
+
+@cache
+def _misfits() -> dict[str, str]:
+    """For each table, a condition for a row with a value of the wrong type, which SQLite itself lets pass."""
+    with closing(sqlite3.connect(":memory:")) as model:
+        model.executescript(_schema())
+        conditions = model.execute(
+            """SELECT t.name, group_concat(printf('typeof(%s) NOT IN (%Q, ''null'')', c.name, lower(c.type)), ' OR ')
+               FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table' GROUP BY t.name"""
+        )
+        return dict(conditions)
+
+
+def file_uri(path: PurePath) -> str:
+    """SQLite takes no host in a URI, so a Windows share keeps its server in the path."""
+    uri = path.as_uri()
+    return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
 
 
 def damaged(path: Path) -> InputError:

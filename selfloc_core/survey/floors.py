@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
+from typing import TypeVar
 
 import msgspec
 import shapely
@@ -12,6 +13,7 @@ from floorplans.grid import Grid
 from floorplans.plan import Plan, View
 from selfloc_core.survey.database import Database
 
+T = TypeVar("T")
 _STOREY_M = 3.5
 
 
@@ -43,7 +45,7 @@ def read_floors(database: Database) -> list[Floor]:
            ORDER BY elevation_m, name GLOB '*[^0-9.-]*', CAST(name AS REAL), id"""
     )
     return [
-        Floor(name, shapely.from_wkb(area), grid and msgspec.json.decode(grid, type=Grid), elevation_m)
+        Floor(name, shapely.from_wkb(area), _decoded(grid, Grid), float(elevation_m))
         for name, area, grid, elevation_m in rows
     ]
 
@@ -61,5 +63,9 @@ def read_floor_plan(database: Database, floor: str) -> Plan | None:
     if not rows:
         return None
     file_name, data, frame, view, picture, walls_px = rows[0]
-    frame, view = frame and msgspec.json.decode(frame, type=Frame), msgspec.json.decode(view, type=View)
-    return Plan(file_name, data, frame, view, picture, shapely.from_wkb(walls_px))
+    view = msgspec.json.decode(view, type=View)
+    return Plan(file_name, data, _decoded(frame, Frame), view, picture, shapely.from_wkb(walls_px))
+
+
+def _decoded(text: str | None, kind: type[T]) -> T | None:
+    return None if text is None else msgspec.json.decode(text, type=kind)

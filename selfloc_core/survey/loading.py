@@ -9,7 +9,7 @@ import pandas as pd
 
 from selfloc_core.arrays import Floats, Ints
 from selfloc_core.scans.batch import ROW_DEFAULTS, Role, Scans
-from selfloc_core.scans.readings import PACKED_READING
+from selfloc_core.scans.readings import PACKED_READING, Kind
 from selfloc_core.survey.database import damaged
 from selfloc_core.survey.survey import SCANS_OF_RECORDING, Survey
 
@@ -47,15 +47,18 @@ def load_with_ids(survey: Survey, recordings: pd.DataFrame, most_per_stop: int |
     if left_over.any():
         raise damaged(survey.path)
     readings = np.frombuffer(packed, PACKED_READING)
-    aps_by_id = tuple(ap_names.get(ap_id, "") for ap_id in range(max(ap_names, default=0) + 1))
-    if readings["ap"].max(initial=0) >= len(aps_by_id):
+    if readings["ap"].max(initial=0) > len(ap_names) or readings["kind"].max(initial=0) > max(Kind):
         raise damaged(survey.path)
+    aps_by_id = tuple(ap_names.get(ap_id, "") for ap_id in range(len(ap_names) + 1))  # ids count from 1, with no gaps
 
     ids = ids.astype(np.int64)
     labels = recordings[["name", "device", "floor", "role", "x", "y"]].rename(columns={"name": "recording"})
     rows = labels.loc[ids].reset_index(drop=True).fillna({"x": pd.Series(walk_x), "y": pd.Series(walk_y)})
     rows = rows.assign(time=times_s, wifi_scan=wifi_scans.astype(bool))
-    return _naming_only_its_aps(Scans(rows[list(ROW_DEFAULTS)], aps_by_id, readings, counts)), ids
+    scans = _naming_only_its_aps(Scans(rows[list(ROW_DEFAULTS)], aps_by_id, readings, counts))
+    if len(set(scans.aps)) < len(scans.aps) or not all(ap and isinstance(ap, str) for ap in scans.aps):
+        raise damaged(survey.path)
+    return scans, ids
 
 
 def _read(survey: Survey, recording_ids: list[int], most_per_stop: int | None) -> tuple[Floats, bytearray]:

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from selfloc_core.errors import USER_ERRORS, InputError
+from selfloc_core.merging.merge import merge_survey
 from selfloc_core.planning.floor_map import read_floor_map
 from selfloc_core.survey.access_points import read_access_points
 from selfloc_core.survey.models import model_file, stored_models, trained_on
@@ -37,6 +38,15 @@ def refusal(path):
     return None
 
 
+def garbled(folder, harm):
+    path = shutil.copy(WHOLE, folder / "harmed.survey")
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(
+            f"PRAGMA ignore_check_constraints = ON; DROP TRIGGER scans_never_change; UPDATE {harm}"
+        )
+    return path
+
+
 def test_changed_bytes_and_lost_pages(tmp_path):
     whole, rng, path = WHOLE.read_bytes(), random.Random(0), tmp_path / "harmed.survey"
     written, refusals = [index for index, byte in enumerate(whole) if byte], []
@@ -57,7 +67,12 @@ def test_changed_bytes_and_lost_pages(tmp_path):
     [
         "floors SET area = x'0103'",
         "floors SET grid = '{\"pitch'",
+        "floors SET grid = ''",
+        "floors SET elevation_m = 'up'",
         "floors SET frame = 7",
+        "access_points SET name = CAST(name AS BLOB)",
+        "access_points SET id = 1 << 40 WHERE id = 1",
+        f"scans SET readings = x'01000000c6{'00' * 26}'",
         "floors SET plan_view = NULL",
         "access_points SET y = NULL",
         "recordings SET x = 'left'",
@@ -66,11 +81,23 @@ def test_changed_bytes_and_lost_pages(tmp_path):
     ],
 )
 def test_a_garbled_value_is_called_damage(tmp_path, harm):
-    path = shutil.copy(WHOLE, tmp_path / "harmed.survey")
-    with closing(sqlite3.connect(path)) as connection, connection:
-        connection.execute("PRAGMA ignore_check_constraints = ON")
-        connection.execute(f"UPDATE {harm}")
-    assert "damaged or incomplete" in refusal(path)
+    assert "damaged or incomplete" in refusal(garbled(tmp_path, harm))
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [
+        "floors SET name = x'31'",
+        "recordings SET capture_id = 99",
+        "waypoints SET y = 'up'",
+        f"scans SET readings = x'01000000c6{'00' * 26}'",
+    ],
+)
+def test_damage_does_not_spread_by_a_merge(tmp_path, survey, harm):
+    content = survey.path.read_bytes()
+    with pytest.raises(InputError, match=r"harmed\.survey is damaged"):
+        merge_survey(survey, garbled(tmp_path, harm))
+    assert survey.path.read_bytes() == content
 
 
 def test_a_command_adds_nothing_to_a_survey_with_a_lost_page(tmp_path):

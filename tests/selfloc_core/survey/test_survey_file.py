@@ -2,12 +2,14 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import PureWindowsPath
 
 import pytest
 
 from selfloc_core.errors import InputError
 from selfloc_core.scans.batch import Role
 from selfloc_core.scans.readings import FAILURE, Kind, Reading, Scan
+from selfloc_core.survey.database import file_uri
 from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.recording import Target, append_scans, begin_capture
 from selfloc_core.survey.survey import Survey, open_or_create
@@ -131,3 +133,8 @@ def test_failed_work_removes_a_new_survey_but_not_an_old_one(survey, tmp_path):
         with pytest.raises(ZeroDivisionError), open_or_create(path):
             _ = 1 / 0
     assert list(tmp_path.iterdir()) == [survey.path]
+
+
+def test_a_survey_on_a_windows_share_has_a_uri_with_no_host():
+    assert file_uri(PureWindowsPath(r"\\nas\sites\a b.survey")) == "file:////nas/sites/a%20b.survey"
+    assert file_uri(PureWindowsPath(r"C:\a#.survey")) == "file:///C:/a%23.survey"
