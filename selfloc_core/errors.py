@@ -6,6 +6,7 @@ class InputError(Exception):
 
 
 USER_ERRORS = (InputError, PlanError, OSError)
+_MOST_NAMES_LISTED = 12
 
 
 def describe(error: Exception) -> str:
@@ -13,3 +14,9 @@ def describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"Cannot use {error.filename}: {str(error.strerror).lower()}."
     return str(error)
+
+
+def listed(names: list[str]) -> str:
+    """The choices, for a sentence that refuses another."""
+    more = len(names) - _MOST_NAMES_LISTED
+    return ", ".join(map(repr, names[:_MOST_NAMES_LISTED])) + f" and {more:,} more" * (more > 0) or "none"

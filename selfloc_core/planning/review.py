@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from selfloc_core.arrays import Floats
-from selfloc_core.evaluation.evaluate import score
+from selfloc_core.evaluation.evaluate import Basis, Evaluation, score
 from selfloc_core.model.model import Model
 from selfloc_core.planning.advice import doubtful_labels
 from selfloc_core.planning.doubts import Doubt
@@ -53,10 +53,9 @@ def review(survey: Survey) -> tuple[Model, Findings]:
 
 def _progress(model: Model, test: Scans, covered: float) -> Progress:
     if test.labelled.any():
-        fixes = score(model, test).dropna(subset="fix_x")
-        if (places := fixes["place"].nunique()) >= _LEAST_TEST_POINTS:
-            errors_m = np.hypot(fixes["fix_x"] - fixes["x"], fixes["fix_y"] - fixes["y"])
-            return Progress(float(errors_m.mean()), places, covered, tested=True)
+        located = Evaluation(Basis.TEST, score(model, test).dropna(subset="fix_x"))
+        if located.points >= _LEAST_TEST_POINTS:
+            return Progress(located.overall.mean_m, located.points, covered, tested=True)
     held_out = model.held_out
     return Progress(float(held_out.errors_m.mean()), len(np.unique(held_out.place)), covered, tested=False)
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from selfloc_core.errors import InputError
+from selfloc_core.errors import InputError, listed
 from selfloc_core.evaluation.assessment import Assessor
 from selfloc_core.files import check_output, replacing
 from selfloc_core.maps.atlas import Atlas, NoLayerError
@@ -13,8 +13,6 @@ from selfloc_core.report.figures import map_png
 from selfloc_core.survey.floors import floor_title
 from selfloc_core.survey.survey import Survey
 
-_MOST_NAMES_LISTED = 8
-
 
 def write_map(survey: Survey, floor_map: FloorMap, layer: Layer | None, path: Path, opacity: float = 1.0) -> None:
     _check_name(path)
@@ -24,14 +22,11 @@ def write_map(survey: Survey, floor_map: FloorMap, layer: Layer | None, path: Pa
         scratch.write_bytes(picture)
 
 
-def write_named_map(survey: Survey, kind: LayerKind | None, ap_name: str | None, floor: str | None, path: Path) -> None:
-    """As the command line asks for it: with names that may be wrong."""
+def write_named_map(survey: Survey, kind: LayerKind | None, ap_name: str | None, floor: str, path: Path) -> None:
+    """As the command line asks for it: with an AP's name that may be wrong."""
     _check_name(path)
     check_output(path)
     floor_map, atlas, layer = read_floor_map(survey, floor), Atlas(), None
-    floors = floor_map.floor_names
-    if (len(floors) > 1) if floor is None else (floor not in floors):
-        raise InputError(f"Name one of the survey's floors with --floor: {_listed(list(floors))}.")
     if ap_name is not None and not (kind and kind.per_ap):
         raise InputError("Only the rssi and range layers are of one AP: choose one of them with --layer.")
     if kind:
@@ -52,9 +47,4 @@ def _check_name(path: Path) -> None:
 def _key_of(name: str, aps: dict[str, str], kind: LayerKind) -> str:
     if found := [key for key in aps if key == name] or [key for key, shown in aps.items() if shown == name]:
         return found[0]
-    raise InputError(f"No AP {name!r} has a {kind} layer: those that do are {_listed(list(aps.values()))}.")
-
-
-def _listed(names: list[str]) -> str:
-    more = len(names) - _MOST_NAMES_LISTED
-    return ", ".join(map(repr, names[:_MOST_NAMES_LISTED])) + f" and {more:,} more" * (more > 0) or "none"
+    raise InputError(f"No AP {name!r} has a {kind} layer: those that do are {listed(list(aps.values()))}.")

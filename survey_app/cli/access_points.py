@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from selfloc_core.errors import InputError
-from survey_app.cli.arguments import FloorName, SurveyPath
-from survey_app.cli.console import show_table
+from survey_app.cli.arguments import FloorName, SurveyPath, existing_floor
+from survey_app.cli.console import printable, show_table
 
 if TYPE_CHECKING:
     from selfloc_core.repair.ap_table import ApRow
@@ -31,15 +31,15 @@ def aps(survey_path: SurveyPath) -> None:
     show_table(pd.DataFrame(map(_listed, rows)).replace("", None).dropna(axis=1, how="all").fillna("-"))
     for row in rows:
         if row.hotspot:
-            print(f"{_printable(row.name)} is likely a hotspot. {_printable(row.hotspot)}")
+            print(f"{printable(row.name)} is likely a hotspot. {printable(row.hotspot)}")
 
 
 def _listed(row: "ApRow") -> dict[str, object]:
     position = row.position
     return {
-        "AP": _printable(row.key),
-        "name": _printable(row.name) if row.name != row.key else "",
-        "network": _printable(row.beacon.ssid or ""),
+        "AP": printable(row.key),
+        "name": printable(row.name) if row.name != row.key else "",
+        "network": printable(row.beacon.ssid or ""),
         "band": row.band,
         "RTT": row.rtt,
         "heard": row.heard,
@@ -47,14 +47,9 @@ def _listed(row: "ApRow") -> dict[str, object]:
         "x": position and f"{position.xy_m[0]:.2f}",
         "y": position and f"{position.xy_m[1]:.2f}",
         "position": position and ("pinned" if row.pinned else "fitted"),
-        "same radio as": _printable(row.radio) if row.radio != row.key else "",
+        "same radio as": printable(row.radio) if row.radio != row.key else "",
         "switch": "" if row.enabled else "off",
     }
-
-
-def _printable(text: str) -> str:
-    """Anyone within range chooses an SSID, and a terminal would obey the control codes in it."""
-    return "".join(character if character.isprintable() else "?" for character in text)
 
 
 def pin(
@@ -70,12 +65,9 @@ def pin(
     from selfloc_core.survey.survey import Pin, Survey
 
     with Survey(survey_path) as survey:
-        floor = survey.default_floor() if floor is None else floor
         names = display_names(survey)
         keys = [ap] if ap in names else [key for key, name in names.items() if name == ap]
         if not keys:
             raise InputError(f"No scan in {survey_path} mentions the access point {ap!r}: check its spelling.")
-        if floor not in [known.name for known in survey.floors()]:
-            raise InputError(f"{survey_path} has no floor {floor!r}: name one of its floors with --floor.")
-        edits.pin_access_points(keys, Pin(floor, at, height)).apply(survey)
+        edits.pin_access_points(keys, Pin(existing_floor(survey, floor), at, height)).apply(survey)
     print(f"Pinned {ap} at x = {at[0]} m, y = {at[1]} m.")

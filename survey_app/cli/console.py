@@ -15,6 +15,11 @@ def complain(sentence: str) -> None:
     print(sentence, file=sys.stderr)
 
 
+def printable(text: str) -> str:
+    """Strangers choose SSIDs and phones' names, and a terminal would obey the control codes in them."""
+    return "".join(character if character.isprintable() else "?" for character in text)
+
+
 def show_table(table: "pd.DataFrame") -> None:
     print(table.to_string(index=False, float_format="{:.2f}".format, na_rep="-"))
 

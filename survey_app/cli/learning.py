@@ -7,11 +7,10 @@ from typer import Argument, Option
 
 from selfloc_core.errors import InputError
 from selfloc_core.evaluation.grouping import Grouping
-from selfloc_core.experiments.catalogue import STUDIES, Preset
 from selfloc_core.files import check_output, check_writable
 from selfloc_core.methods.registry import DEFAULT_METHOD, METHODS, Signals
 from selfloc_core.training.progress import Progress
-from survey_app.cli.arguments import Assignments, SettingsFile, SurveyPath
+from survey_app.cli.arguments import Assignments, SettingsFile, SurveyPath, no_model_yet
 from survey_app.cli.console import progress_bars, show_table
 
 if TYPE_CHECKING:
@@ -99,7 +98,7 @@ def evaluate(
         elif in_use := Assessor().in_use(survey):
             model, evaluation, age_note = in_use.model, in_use.evaluation, in_use.age_note
         else:
-            raise InputError(f"{survey_path} has no model yet: run `selfloc train` first.")
+            raise no_model_yet(survey_path)
     if model_path and evaluation.basis != Basis.TEST:
         print(f"{survey_path} has no test points for this model: the figures are from points held out in training.")
     _show(evaluation, simulated=simulated or model.provenance.simulated)
@@ -130,28 +129,6 @@ def update(
         raise InputError(f"The update is refused: the error at held-out points is {figures}.")
     write_model(model_to_bytes(result.model), out)
     print(f"The error at held-out points is {figures}. Wrote {out}.")
-
-
-def experiment(
-    survey_path: SurveyPath,
-    name: Annotated[str, Argument(metavar="NAME", help=f"One of {', '.join(STUDIES)}.")],
-    out: Annotated[Path, Option(metavar="FOLDER", help="Gets the table, the figure and models.")] = Path("experiments"),
-    preset: Annotated[Preset, Option(help="The size of SelfLoc's network and of its training.")] = Preset.REDUCED,
-    seeds: Annotated[int, Option(metavar="N", min=1, max=1000, help="Runs of each condition.")] = 3,
-    workers: Annotated[int | None, Option(metavar="N", min=1, help="By default, one per core.")] = None,
-    settings: SettingsFile = None,
-    assignments: Assignments = None,
-) -> None:
-    """Run one of the SelfLoc paper's studies. Run it again to resume."""
-    from selfloc_core.experiments.runner import Experiment, run_experiment
-    from selfloc_core.survey.survey import Survey
-    from selfloc_core.training.options import read_settings
-
-    wanted = Experiment(name, out, preset, seeds, workers, read_settings(settings, assignments or ()))
-    with Survey(survey_path) as survey, progress_bars() as report:
-        summary = run_experiment(survey, wanted, report)
-    show_table(summary)
-    print(f"Wrote {out / name}.csv and {out / name}.png.")
 
 
 def _check_model_output(out: Path, inputs: list[Path]) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 import typer
 
 from selfloc_core.errors import USER_ERRORS, describe
-from survey_app.cli import access_points, data, learning, models, phones, plans, report, track, windows
+from survey_app.cli import access_points, data, experiment, learning, models, phones, plans, report, track, windows
 from survey_app.cli.console import complain
 
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -28,7 +28,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "report": report.report,
     "track": track.track,
     "update": learning.update,
-    "experiment": learning.experiment,
+    "experiment": experiment.experiment,
 }
 
 app = typer.Typer(

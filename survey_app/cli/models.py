@@ -4,8 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from selfloc_core.errors import InputError
-from survey_app.cli.arguments import SurveyPath
+from survey_app.cli.arguments import SurveyPath, no_model_yet
 from survey_app.cli.console import show_table
 
 
@@ -36,7 +35,7 @@ def models(
         if edits:
             print(f"{survey_path} has no model left.")
             return
-        raise InputError(f"{survey_path} has no model yet: run `selfloc train` first.")
+        raise no_model_yet(survey_path)
     rows = [{"": "*" * a.stored.in_use, "No.": a.stored.number, "Name": a.stored.name} | a.facts() for a in assessments]
     table = pd.DataFrame(rows)
     show_table(table.loc[:, ~table.isin(["", "–"]).all()])

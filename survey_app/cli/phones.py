@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option, confirm
 
 from selfloc_core.errors import InputError
-from survey_app.cli.console import complain
+from survey_app.cli.console import complain, printable
 
 if TYPE_CHECKING:
     from android_bridge.events import Event
@@ -99,7 +99,6 @@ def _wait_until(condition: Callable[[], bool], wait_s: float) -> None:
 
 
 def _show(row: "Readiness", *, ready: bool) -> None:
-    name = "".join(filter(str.isprintable, row.name))
-    print(f"{name}: {'ready' if ready else 'not ready'}", flush=True)
+    print(f"{printable(row.name)}: {'ready' if ready else 'not ready'}", flush=True)
     for check in row.checks:
         print(f"  {_MARKS[check.level.name]:<4}{check.name:<14}{check.text}", flush=True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from floorplans.formats import METRES_PER_UNIT
-from selfloc_core.errors import InputError
+from selfloc_core.errors import InputError, listed
 from survey_app.cli.arguments import FloorName, SurveyPath
 from survey_app.cli.console import complain
 
@@ -47,7 +47,7 @@ def plan(
     with open_or_create(survey_path) as survey, survey.database.transaction():
         name = survey.default_floor() if floor is None else floor
         if floor is None and len(survey.floors()) > 1:
-            names = ", ".join(repr(each.name) for each in survey.floors())
+            names = listed([each.name for each in survey.floors()])
             raise InputError(f"{survey_path} has the floors {names}: name one, or a new one, with --floor.")
         if not replace and (old := survey.plan(name)) and old.frame and has_positions(survey, name):
             raise InputError(

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from selfloc_core.maps.kinds import LayerKind
-from survey_app.cli.arguments import FloorName, SurveyPath
+from survey_app.cli.arguments import FloorName, SurveyPath, existing_floor
 from survey_app.cli.console import progress_bars
 
 
@@ -38,5 +38,5 @@ def map_(
     from selfloc_core.survey.survey import Survey
 
     with Survey(survey_path) as survey:
-        write_named_map(survey, layer, ap, floor, out)
+        write_named_map(survey, layer, ap, existing_floor(survey, floor), out)
     print(f"Wrote {out}.")

@@ -14,7 +14,8 @@ from typer import Argument, Option
 
 from selfloc_core.errors import InputError
 from selfloc_core.files import check_writable
-from survey_app.cli.console import complain
+from survey_app.cli.arguments import no_model_yet
+from survey_app.cli.console import complain, printable
 
 if TYPE_CHECKING:
     from android_bridge.adb.bridge import Bridge
@@ -115,7 +116,7 @@ def _survey_and_model(source: Path | None, scratch: Path, *, demo: bool) -> tupl
     else:
         with Survey(source) as survey:
             if (model_file := latest_model_file(survey)) is None:
-                raise InputError(f"{source} has no model yet: run `selfloc train` first.")
+                raise no_model_yet(source)
         survey_path, model = source, model_from_bytes(model_file)
     if demo and not model.provenance.simulated:
         raise InputError(f"The demo's phones walk a simulated office, and {source} is of a real site: leave one out.")
@@ -164,5 +165,5 @@ def _tell_of_phones(hub: "Hub", bridge: "Bridge | None", told: set[str]) -> set[
     if not rows:
         sentences = {(bridge and bridge.problem) or "No phone is connected: switch on USB debugging, and plug one in."}
     for sentence in sorted(sentences - told):
-        complain("".join(filter(str.isprintable, sentence)))
+        complain(printable(sentence))
     return sentences

@@ -61,6 +61,13 @@ def test_update_names_the_ap_that_appeared(selfloc):
     assert "have appeared: lobby" in selfloc("update old.model later.csv --out new.model")[1]
 
 
+def test_a_pin_in_a_building_asks_for_the_floor(selfloc):
+    for floor, table in (("1", "train.csv"), ("2", "test.csv")):
+        selfloc(f"import tower.survey {table} --floor {floor}")
+    assert "--floor: '1', '2'." in selfloc("pin tower.survey a --at 1 2")[2]
+    assert selfloc("pin tower.survey a --at 1 2 --floor 2")[0] == 0
+
+
 def test_a_plan_reports_its_size_where_that_is_known(selfloc):
     Image.new("RGB", (400, 100)).save("plan.png")
     assert "unknown scale" in selfloc("plan new.survey plan.png")[1]

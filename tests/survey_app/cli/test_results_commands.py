@@ -58,7 +58,7 @@ def test_a_map_is_saved_and_a_wrong_request_says_what_there_is(survey, model, tm
         (["--layer", "rssi", "--ap", "z"], "those that do are 'a', 'b'"),
         (["--layer", "error", "--ap", "a"], "Only the rssi and range"),
         (["--layer", "expected"], "needs a radio map"),
-        (["--floor", "9"], "Name one of the survey's floors"),
+        (["--floor", "9"], "leave --floor out"),
     ):
         with pytest.raises(InputError, match=complaint):
             selfloc("map", survey.path, out, *words)
