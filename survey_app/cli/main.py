@@ -1,3 +1,5 @@
+import atexit
+import gc
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -46,6 +48,7 @@ def main() -> None:
     # Windows would write a redirected layout or fix in its local code page, and TOML and JSON are UTF-8.
     encoding = None if sys.stdout.isatty() else "utf-8"
     sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
+    atexit.register(gc.freeze)  # or Python spends half a second collecting torch's objects as it ends
     words = sys.argv[1:]
     if not words or (words[0] not in COMMANDS and (Path(words[0]).suffix or Path(words[0]).is_file())):
         words = ["open", *words]
