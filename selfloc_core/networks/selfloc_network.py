@@ -1,6 +1,7 @@
 """SelfLoc's network (section 4.4): an encoder, a Transformer with a context token, and their heads."""
 
 from itertools import pairwise
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -53,7 +54,18 @@ class ContextTransformer(nn.Module):
     def forward(self, z: Tensor) -> Tensor:
         steps = self.project(z) + self.recency[-z.shape[1] :]
         psi = torch.cat([self.token.expand(len(z), -1, -1), steps], dim=1)  # Eq. 18
-        return self.layers(psi)[:, 0]  # Eq. 19
+        *earlier, last = self.layers
+        for layer in earlier:
+            psi = layer(psi)
+        return _token_after(cast(nn.TransformerEncoderLayer, last), psi)  # Eq. 19
+
+
+def _token_after(layer: nn.TransformerEncoderLayer, psi: Tensor) -> Tensor:
+    """Equal to `layer(psi)[:, 0]`, without working out the other steps, which nothing reads."""
+    normed = layer.norm1(psi)
+    attended, _ = layer.self_attn(normed[:, :1], normed, normed, need_weights=False)
+    token = psi[:, 0] + layer.dropout1(attended[:, 0])
+    return token + layer.dropout2(layer.linear2(layer.dropout(layer.linear1(layer.norm2(token)).relu())))
 
 
 class SelfLocNetwork(nn.Module):

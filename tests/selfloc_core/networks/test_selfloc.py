@@ -8,7 +8,7 @@ from selfloc_core.networks import losses
 from selfloc_core.networks.loop import LoopSettings, Phase, optimize
 from selfloc_core.networks.scaling import SignalScaler, in_metres
 from selfloc_core.networks.selfloc import SelfLocSettings
-from selfloc_core.networks.selfloc_network import Encoder
+from selfloc_core.networks.selfloc_network import ContextTransformer, Encoder
 from selfloc_core.tables.scan_table import from_table
 from selfloc_core.training.dataset import Dataset
 from selfloc_core.training.material import Material
@@ -113,3 +113,9 @@ def test_training_uses_cuda_and_the_model_runs_on_the_cpu(method):
     idle = torch.cuda.memory_allocated()
     assert errors_m(model_from_bytes(model_file), stops(BETWEEN, seed=1)).mean() < 2
     assert torch.cuda.max_memory_allocated() == idle
+
+
+def test_the_context_is_the_token_after_every_transformer_layer():
+    transformer, z = ContextTransformer(width=16, layers=2, window=8, dropout=0.1).eval(), torch.randn(5, 8, 16)
+    psi = torch.cat([transformer.token.expand(5, -1, -1), transformer.project(z) + transformer.recency], dim=1)
+    torch.testing.assert_close(transformer(z), transformer.layers(psi)[:, 0])
