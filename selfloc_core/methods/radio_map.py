@@ -13,13 +13,13 @@ from selfloc_core.model.checks import check_numbers
 from selfloc_core.model.site import Site
 from selfloc_core.model.stream import Stream
 from selfloc_core.radio.ground import Ground
-from selfloc_core.radio.likelihood import Weights
 from selfloc_core.radio.mapping import build_map, fit_laws
 from selfloc_core.radio.phones import fit_phone_offsets, without_offsets
 from selfloc_core.radio.spots import Spots
 from selfloc_core.radio.storage import map_from_arrays, map_to_arrays
+from selfloc_core.tracking.evidence import Weights
 from selfloc_core.tracking.learning import learn_from_unlabelled
-from selfloc_core.tracking.locator import Hints, Locator
+from selfloc_core.tracking.locator import Hinter, Locator
 from selfloc_core.tracking.placing import Pieces
 from selfloc_core.tracking.weighing import Trial, choose_weights, hold_trials, usual_weights
 from selfloc_core.training.dataset import Dataset
@@ -42,10 +42,9 @@ SettingsT = TypeVar("SettingsT", bound=MapSettings)
 class MapMethod(Method[SettingsT]):
     stored: ClassVar[tuple[str, ...]] = ("phone_offsets",)
     validation_rounds = 6
-    batch_rows = 256
     knows_its_doubt = True
     locator: Locator
-    hints: Hints | None = None
+    hinter: Hinter | None = None
 
     def __init__(self, site: Site, settings: SettingsT) -> None:
         super().__init__(site, settings)
@@ -59,12 +58,12 @@ class MapMethod(Method[SettingsT]):
         spots = Spots.surveyed(data.stream, rows, data.targets[rows], is_rtt)
         usual = usual_weights(spots.heard, is_rtt)
         self.locator = self._learn_map(data, spots, ground, usual)
-        self.hints = self.teach(data, held_out, run)
+        self.hinter = self.teach(data, held_out, run)
         if len(held_out):
-            self._trials += hold_trials(self.locator, held_out, self.hints)
+            self._trials += hold_trials(self.locator, held_out, self.hinter)
         self.locator.weights = choose_weights(self._trials, usual)
 
-    def teach(self, data: Dataset, held_out: Dataset, run: Run) -> Hints | None:
+    def teach(self, data: Dataset, held_out: Dataset, run: Run) -> Hinter | None:
         """A subclass may train a second opinion on the new map. It must not have seen `held_out`."""
         return None
 
@@ -74,7 +73,7 @@ class MapMethod(Method[SettingsT]):
     def follow_batch(self, stream: Stream, rows: Ints, memory: Memory) -> Estimates:
         first = max(0, int(rows[0]) - MOST_WINDOW)
         part = self.levelled(stream[first : int(rows[-1]) + 1])
-        return self.locator.follow(part, rows - first, memory, self.hints, tracking=self.settings.tracking)
+        return self.locator.follow(part, rows - first, memory, self.hinter, tracking=self.settings.tracking)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return super().arrays() | map_to_arrays(self.locator.map) | {"weights": np.array(self.locator.weights)}

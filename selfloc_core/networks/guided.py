@@ -1,22 +1,21 @@
 """The default method: a small SelfLoc network that the radio map teaches, fused with that map."""
 
-from collections.abc import Callable, Iterator, Mapping
-from functools import cache, partial
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from selfloc_core.arrays import Floats, Ints, nest, unnest
+from selfloc_core.arrays import Ints, nest, unnest
 from selfloc_core.methods.radio_map import MapMethod, MapSettings
 from selfloc_core.model.checks import check_numbers
 from selfloc_core.model.site import Site
 from selfloc_core.model.stream import Stream
 from selfloc_core.networks.pupil import Pupil, PupilSettings
 from selfloc_core.networks.scaling import WRONG_FLOOR_M
-from selfloc_core.radio.ground import FINEST_PITCH_M, Ground
-from selfloc_core.tracking.follower import Hint
-from selfloc_core.tracking.locator import Hints
+from selfloc_core.radio.ground import FINEST_PITCH_M
+from selfloc_core.tracking.evidence import Hints
+from selfloc_core.tracking.locator import Hinter
 from selfloc_core.training.dataset import Dataset
 from selfloc_core.training.progress import Run
 from selfloc_core.training.validation import coverage_for
@@ -39,7 +38,7 @@ class GuidedSelfLoc(MapMethod[GuidedSettings]):
     def reach(self) -> int:
         return self.pupil.reach
 
-    def teach(self, data: Dataset, held_out: Dataset, run: Run) -> Hints | None:
+    def teach(self, data: Dataset, held_out: Dataset, run: Run) -> Hinter | None:
         """The network trains once. In later rounds of validation it has seen the held-out places, and keeps quiet."""
         self.pupil.study_under(self.locator)
         if not len(held_out):
@@ -52,7 +51,7 @@ class GuidedSelfLoc(MapMethod[GuidedSettings]):
             self._taught = True
         else:
             return None
-        return self._opinions
+        return self._hints
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return super().arrays() | nest("network", self.pupil.arrays())
@@ -60,21 +59,15 @@ class GuidedSelfLoc(MapMethod[GuidedSettings]):
     def restore(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         super().restore(arrays)
         self.pupil.restore(unnest("network", arrays))
-        self.hints = self._opinions
+        self.hinter = self._hints
 
     def check_stored(self) -> None:
         super().check_stored()
         check_numbers(self.network_error_m, (), FINEST_PITCH_M / 2)
         check_numbers(self.network_radius_m, (), 0)
 
-    def _opinions(self, stream: Stream, rows: Ints) -> Iterator[Hint]:
-        """The network runs only once an opinion is asked for."""
-        estimates = cache(partial(self.pupil.estimate, stream, rows))
-        return (partial(self._opinion, estimates, index) for index in range(len(rows)))
-
-    def _opinion(self, estimates: Callable[[], Floats], index: int, ground: Ground, cells: Ints) -> Floats:
-        """A Laplace distribution about the estimate, as wide as the network's error on held-out places."""
-        estimate = estimates()[index]
-        wrong_floor_m = WRONG_FLOOR_M * (1 - estimate[2:].clip(0, 1))
-        miss_m = ground.distances_m(cells, estimate[:2]) + wrong_floor_m[ground.floor[cells]]
-        return -2 / float(self.network_error_m) * miss_m
+    def _hints(self, stream: Stream, rows: Ints) -> Hints:
+        """As wide as the network's error on held-out places."""
+        estimates = self.pupil.estimate(stream, rows)
+        floor_miss_m = WRONG_FLOOR_M * (1 - estimates[:, 2:].clip(0, 1))
+        return Hints(estimates[:, :2].copy(), floor_miss_m, 2 / float(self.network_error_m))

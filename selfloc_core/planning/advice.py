@@ -21,8 +21,7 @@ def expected_errors_m(model: Model, floor: str, xy_m: Floats) -> Floats:
     )
     heard = (radio_map.hearing[:, cells].T > 0.5).astype(np.float32)
     typical = Observation(np.where(heard, radio_map.mean[:, cells].T, np.nan), heard, np.ones_like(heard))
-    errors_m = np.array([locator.follower().step(typical[index]).expected_error_m for index in range(len(cells))])
-    return model.radius_scale * errors_m[cell_of_position]
+    return model.radius_scale * locator.place_each(typical).expected_error_m[cell_of_position]
 
 
 def doubtful_labels(model: Model) -> pd.DataFrame:

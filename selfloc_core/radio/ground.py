@@ -70,36 +70,24 @@ class Ground:
     def __len__(self) -> int:
         return len(self.floor)
 
-    @cached_property
-    def cells(self) -> Ints:
-        return np.arange(len(self))
-
     def __getitem__(self, cells: Ints) -> Self:
         return type(self)(self.xy_m[cells], self.floor[cells], self.log_prior[cells], self.pitch_m)
 
     def targets(self, floors: int) -> Floats:
         return np.column_stack([self.xy_m, np.eye(floors, dtype=np.float32)[self.floor]])
 
-    def distances_m(self, cells: Ints, xy_m: Floats) -> Floats:
-        return np.sqrt(np.square(self._axes_m.take(cells, axis=1) - xy_m.astype(np.float32)[:, None]).sum(axis=0))
-
     def nearest_to(self, targets: Floats) -> Ints:
         return np.asarray(self._tree.query(_apart(targets[:, :2], targets[:, 2:].argmax(axis=1)))[1])
-
-    def around(self, cells: Ints, reach_m: float) -> Ints:
-        """The cells of a box that reaches this far beyond the given ones, on their floors."""
-        floors = self.floor[cells]
-        near = (floors.min() <= self.floor) & (self.floor <= floors.max())
-        for axis_m in self._axes_m:
-            given_m = axis_m[cells]
-            near &= (given_m.min() - reach_m <= axis_m) & (axis_m <= given_m.max() + reach_m)
-        return np.flatnonzero(near)
 
     @cached_property
     def block(self) -> Ints:
         """For each cell, the number of its square of 4 × 4 cells."""
         squares = np.floor((self.xy_m / self.pitch_m + 0.5) / _BLOCK_CELLS)
         return np.unique(np.column_stack([self.floor, squares]), axis=0, return_inverse=True)[1]
+
+    @cached_property
+    def by_block(self) -> Ints:
+        return np.argsort(self.block, kind="stable")
 
     def block_means(self, tables: Floats) -> Floats:
         """From (rows, cells) to (rows, blocks)."""
@@ -108,7 +96,7 @@ class Ground:
 
     def coarsened(self) -> Self:
         """With a cell for each block."""
-        x_m, y_m, floor, log_prior = self.block_means(np.vstack([self._axes_m, self.floor, self.log_prior]))
+        x_m, y_m, floor, log_prior = self.block_means(np.vstack([self.xy_m.T, self.floor, self.log_prior]))
         return type(self)(np.column_stack([x_m, y_m]), floor.astype(np.intp), log_prior, _BLOCK_CELLS * self.pitch_m)
 
     def neighbours(self, outlines: Sequence[shapely.Geometry | None]) -> Ints:
@@ -124,10 +112,6 @@ class Ground:
                 blocked = ~shapely.covers(outline, shapely.linestrings(steps))
                 ahead[heading[blocked], cell[blocked]] = -1
         return ahead
-
-    @cached_property
-    def _axes_m(self) -> Floats:
-        return np.ascontiguousarray(self.xy_m.T)
 
     @cached_property
     def _tree(self) -> KDTree:

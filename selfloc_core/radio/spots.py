@@ -1,6 +1,5 @@
 """Boils scans down to what was heard at each spot. Most of a reading's error belongs to its spot, not its scan."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Self
 
@@ -8,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from selfloc_core.arrays import Bools, Floats, Ints
-from selfloc_core.model.stream import Stream, quantile_heard
+from selfloc_core.model.stream import Stream
 from selfloc_core.scans.places import gather_spots
 
 # A blocked path only adds range, so the short end of a spot's ranges is nearest to the truth.
-_RANGE_QUANTILE = 0.1
+RANGE_QUANTILE = 0.1
 MOST_SPOTS_PER_FLOOR = 2000  # a Gaussian process takes their square in memory, and their cube in time
 _WIDENING = 1.5
 
@@ -34,18 +33,10 @@ class Observation:
         return Observation(values, (~np.isnan(values)).astype(np.float32), stream.fresh[rows].astype(np.float32))
 
     @staticmethod
-    def of_scans(scans: Sequence["Observation"], is_rtt: Bools, quantile: float = _RANGE_QUANTILE) -> "Observation":
-        if len(scans) == 1:
-            return scans[0]
-        values, heard, asked = np.array([(scan.values, scan.heard, scan.asked) for scan in scans]).swapaxes(0, 1)
-        summary = quantile_heard(values[None], np.where(is_rtt, quantile, 0.5))[0]
-        return Observation(summary, heard.sum(axis=0), asked.sum(axis=0))
-
-    @staticmethod
     def of_groups(stream: Stream, rows: Ints, group: Ints, is_rtt: Bools) -> "Observation":
         scans = Observation.of_rows(stream, rows)
         ranges, levels = (pd.DataFrame(scans.values[:, modality]).groupby(group) for modality in (is_rtt, ~is_rtt))
-        summary = np.hstack([ranges.quantile(_RANGE_QUANTILE), levels.median()], dtype=np.float32)
+        summary = np.hstack([ranges.quantile(RANGE_QUANTILE), levels.median()], dtype=np.float32)
         heard, asked = (pd.DataFrame(count).groupby(group).sum().to_numpy() for count in (scans.heard, scans.asked))
         return Observation(summary, heard, asked)
 
@@ -54,10 +45,14 @@ class Observation:
         kept = np.logical_not(channels)
         return Observation(np.where(kept, self.values, np.nan), self.heard * kept, self.asked * kept)
 
+    def stacked(self) -> Floats:
+        """(observations, 3, channels), as the tracker takes them."""
+        return np.ascontiguousarray(np.stack([self.values, self.heard, self.asked], axis=1), np.float32)
+
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, index: Bools | Ints | int) -> Self:
+    def __getitem__(self, index: Bools | Ints | slice) -> Self:
         return type(self)(*(getattr(self, field.name)[index] for field in fields(self)))
 
 

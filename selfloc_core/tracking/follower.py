@@ -1,141 +1,178 @@
-"""The one tracker: a forward filter over the cells of a radio map."""
+"""The one tracker: a forward filter over the cells of a radio map, which follows a phone from spot to spot."""
 
 import math
-from collections import deque
-from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from selfloc_core.arrays import Floats, Ints
-from selfloc_core.model.stream import GAP_S
-from selfloc_core.radio.ground import Ground
-from selfloc_core.radio.likelihood import Scorer, Weights
-from selfloc_core.radio.spots import Observation
-from selfloc_core.tracking.belief import normalized, summarize
-from selfloc_core.tracking.evidence import Evidence
-from selfloc_core.tracking.motion import Belief, Motion
-from selfloc_core.tracking.offset import OffsetBelief
+from selfloc_core.arrays import Bools, Floats, Ints
+from selfloc_core.tracking.belief import Likely, argmax, likely_of, normalized, summarize
+from selfloc_core.tracking.compiling import compiled, f32, inner
+from selfloc_core.tracking.evidence import Evidence, Hints, Weights, gather_evidence, surprise_at
+from selfloc_core.tracking.motion import Belief, Motion, advance, anywhere, by_cell_and_block
+from selfloc_core.tracking.offset import OffsetBelief, first_offset, updated_offset
+from selfloc_core.tracking.quick_math import exp, log
+from selfloc_core.tracking.standing import SETTLING_S, has_left, hears_ranges, summary
+from selfloc_core.tracking.tables import Tables
+from selfloc_core.tracking.terrain import Terrain, cells_of
 
-# A phone has left its spot when most of its ranges have changed by this much.
-_LEAVING_M, _LEAVING_ONCE_SETTLED_M, _LEAVING_UNTIMED_M = 0.15, 0.5, 1.5
-_SETTLING_S = 0.5
 _SETTLED_PRIOR_POWER = 0.25  # the last spots before a halt were really this one, so they must not count in full
 _LONGEST_STRIDE_S = 0.6
 _FRESH_AFTER_S = 0.3  # spots closer together share most of their error, so each counts as a part of one
-_LEAST_BLOCK_LOG_ODDS = -11.0  # against the likeliest block; the cells of the rest are not looked at
-_NEGLIGIBLE = 1e-4  # of the likeliest cell
 _MOST_SURPRISE = 2.0
 _SURPRISE_NEWS = 0.25  # one odd scan of a walk does not lose the phone
 
-Hint = Callable[[Ground, Ints], Floats]  # a network's log-likelihood for some cells
+
+class Rules(NamedTuple):
+    weights: Weights
+    window: int  # how many scans of a spot are summarized
+    range_quantile: float
+    least_block_log_odds: float
 
 
-@dataclass(frozen=True, eq=False)
-class Position:
+class Steps(NamedTuple):
+    """Scans to follow, in order."""
+
+    seen: Floats  # (scans, 3, channels), after those of `Track.at_spot`
+    time_s: Floats
+    new_phone: Bools
+    known_phone: Bools
+    after_gap: Bools  # the phone may be anywhere, but it is still the same phone
+    hints: Hints
+
+
+class Positions(NamedTuple):
     xy_m: Floats
-    floor: int
-    expected_error_m: float
-    elsewhere: bool  # the signals fit no cell: the phone is probably not on this site
-
-    def target(self, floors: int) -> Floats:
-        return np.concatenate([self.xy_m, np.arange(floors) == self.floor])
+    floor: Ints
+    expected_error_m: Floats
+    elsewhere: Bools  # the signals fit no cell: the phone is probably not on this site
 
 
-class Follower:
-    """Follows one phone from spot to spot.
+class Arrival(NamedTuple):
+    """What was believed when the phone came to its spot."""
 
-    Scans taken at one spot repeat that spot's error, so they are summarized and count once. Multiplying them in
-    one by one would make a standing phone ever surer of a wrong place.
-    """
+    time_s: float
+    stride_s: float  # from the previous spot; infinite if there was none
+    offset: OffsetBelief
+    belief: Belief
+    cell_chances: Floats
+    block_chances: Floats
 
-    def __init__(self, scorer: Scorer, weights: Weights, motion: Motion, window: int, *, known_phone: bool) -> None:
-        self._scorer, self._weights, self._motion = scorer, weights, motion
-        self._offset = self._offset_on_arrival = OffsetBelief.at_first(known_phone=known_phone)
-        self._ground = scorer.map.ground
-        self._believe_on_arrival(motion.start)
-        self._likely: tuple[Ints, Floats]  # cells and their chances, after the latest scan
-        self._surprise = 0.0
-        self._at_spot: deque[Observation] = deque(maxlen=window)
-        self._arrived_s = self._last_s = math.nan
-        self._stride_s = math.inf  # from the previous spot to this one
 
-    def lose_track(self) -> None:
-        """After a gap the phone may be anywhere, but it is still the same phone."""
-        self._at_spot.clear()
+class Track(NamedTuple):
+    """All that is remembered of a phone after its latest scan."""
 
-    def step(self, scan: Observation, time_s: float = math.nan, hint: Hint | None = None) -> Position:
-        if not self._at_spot or self._has_left(scan, time_s):
-            self._arrive(time_s)
-        self._at_spot.append(scan)
-        self._last_s = time_s
-        seen, offset = Observation.of_scans(self._at_spot, self._scorer.is_rtt), self._offset_on_arrival
+    arrival: Arrival
+    at_spot: int  # how many of the latest scans are from this spot
+    time_s: float
+    likely: Likely
+    offset: OffsetBelief
+    surprise: float
 
-        if self._walking and seen.heard[self._scorer.is_rtt].any():
-            hint = None  # a network errs the same way step after step, and would drag a well-ranged walk aside
 
-        cells = self._plausible_cells(seen, hint)
-        prior = self._prior[cells]
-        evidence, log_chances = self._weigh(seen, self._scorer, cells, prior, hint)
-        self._offset = offset.updated(evidence.shifted, evidence.if_plain, evidence.if_shifted, prior, self._stride_s)
+@inner
+def no_track(terrain: Terrain) -> Track:
+    offset, nowhere = first_offset(False), Likely(np.zeros(0, np.uint32), np.zeros(0, f32))
+    return Track(_afresh(terrain, math.nan, offset), 0, math.nan, nowhere, offset, 0.0)
 
-        chances = normalized(log_chances)[0]
-        best = int(chances.argmax())
-        likely = chances >= _NEGLIGIBLE * chances[best]
-        self._likely = cells[likely], chances[likely]
-        surprise = evidence.surprise(best, self._weights)
-        self._surprise += (surprise - self._surprise) * (1 if self._stride_s == math.inf else _SURPRISE_NEWS)
-        return Position(*summarize(self._ground, *self._likely), elsewhere=self._surprise > _MOST_SURPRISE)
 
-    def _plausible_cells(self, seen: Observation, hint: Hint | None) -> Ints:
-        """A first look at whole blocks, all over the site, rules out nearly every cell."""
-        coarse = self._scorer.coarse
-        log_chances = self._weigh(seen, coarse, coarse.map.ground.cells, self._block_prior, hint)[1]
-        return np.flatnonzero((log_chances >= log_chances.max() + _LEAST_BLOCK_LOG_ODDS).take(self._ground.block))
+@compiled
+def follow(terrain: Terrain, motion: Motion, rules: Rules, steps: Steps, track: Track, found: Positions) -> Track:
+    """Fills in `found`, and returns the track to go on from."""
+    is_rtt, earlier = terrain.cells.is_rtt, len(steps.seen) - len(steps.time_s)
+    for row in range(len(steps.time_s)):
+        time_s, latest, arrival, at_spot = steps.time_s[row], earlier + row, track.arrival, track.at_spot
+        stood_s = track.time_s - arrival.time_s
+        if steps.new_phone[row] or steps.after_gap[row]:
+            offset = first_offset(steps.known_phone[row]) if steps.new_phone[row] else track.offset
+            arrival, at_spot = _afresh(terrain, time_s, offset), 0
+        elif has_left(steps.seen[latest - at_spot : latest], steps.seen[latest], is_rtt, time_s, stood_s):
+            arrival, at_spot = _walked(terrain, motion, track, time_s), 0
+        at_spot = min(at_spot + 1, rules.window)
+        seen = summary(steps.seen[latest + 1 - at_spot : latest + 1], is_rtt, rules.range_quantile)
 
-    def _weigh(
-        self, seen: Observation, scorer: Scorer, cells: Ints, prior: Floats, hint: Hint | None
-    ) -> tuple[Evidence, Floats]:
-        """Bayes's rule, in logarithms."""
-        ground = scorer.map.ground
-        opinion = hint(ground, cells) if hint else 0.0
-        evidence = Evidence.of(seen, scorer, cells, self._weights, self._offset_on_arrival, opinion)
-        if self._stride_s == math.inf:
-            return evidence, evidence.log_likelihood + np.log(prior)
-        news = min(1.0, (self._stride_s + self._stood_s) / _FRESH_AFTER_S)
-        prior_power = 1.0 if self._walking else _SETTLED_PRIOR_POWER
-        return evidence, news * (evidence.log_likelihood + ground.log_prior[cells]) + prior_power * np.log(prior)
+        likely, offset, surprise = _look(terrain, rules, arrival, time_s, seen, steps.hints, row)
+        if arrival.stride_s < math.inf:
+            surprise = track.surprise + (surprise - track.surprise) * _SURPRISE_NEWS
+        track = Track(arrival, at_spot, time_s, likely, offset, surprise)
+        found.xy_m[row, 0], found.xy_m[row, 1], found.floor[row], found.expected_error_m[row] = summarize(
+            terrain.cells, likely, steps.hints.floor_miss_m.shape[1]
+        )
+        found.elsewhere[row] = surprise > _MOST_SURPRISE
+    return track
 
-    @property
-    def _stood_s(self) -> float:
-        return self._last_s - self._arrived_s
 
-    @property
-    def _walking(self) -> bool:
-        return self._stride_s < math.inf and self._stood_s <= _SETTLING_S
+@inner
+def _afresh(terrain: Terrain, time_s: float, offset: OffsetBelief) -> Arrival:
+    return Arrival(time_s, math.inf, offset, anywhere(), terrain.cell_chances, terrain.block_chances)
 
-    def _has_left(self, scan: Observation, time_s: float) -> bool:
-        is_rtt = self._scorer.is_rtt
-        change_m = np.abs(scan.values - Observation.of_scans(self._at_spot, is_rtt, 0.5).values)[is_rtt]
-        compared = np.count_nonzero(~np.isnan(change_m))
-        if math.isnan(time_s):
-            return bool(2 * np.count_nonzero(change_m > _LEAVING_UNTIMED_M) > compared)
-        limit_m = _LEAVING_ONCE_SETTLED_M if self._stood_s > _SETTLING_S else _LEAVING_M
-        return bool(not compared or 2 * np.count_nonzero(change_m > limit_m) > compared)
 
-    def _arrive(self, time_s: float) -> None:
-        elapsed_s = time_s - self._last_s
-        # Callers may skip scans, and the work of `advance` grows with the time that it has to cover.
-        if self._at_spot and elapsed_s <= GAP_S and elapsed_s + self._stood_s >= 0:
-            self._stride_s = max(1e-3, elapsed_s + min(self._stood_s, _LONGEST_STRIDE_S))
-            on_leaving = self._motion.narrowed(self._belief_on_arrival, *self._likely)
-            self._believe_on_arrival(self._motion.advance(on_leaving, self._stride_s))
-        elif self._stride_s < math.inf:
-            self._stride_s = math.inf
-            self._believe_on_arrival(self._motion.start)
-        self._at_spot.clear()
-        self._arrived_s, self._offset_on_arrival = time_s, self._offset
+@inner
+def _walked(terrain: Terrain, motion: Motion, track: Track, time_s: float) -> Arrival:
+    elapsed_s, stood_s = time_s - track.time_s, track.time_s - track.arrival.time_s
+    # Callers may skip scans, and the work of `advance` grows with the time that it has to cover.
+    if not (elapsed_s <= motion.gap_s and elapsed_s + stood_s >= 0):
+        return _afresh(terrain, time_s, track.offset)
+    stride_s = max(1e-3, elapsed_s + min(stood_s, _LONGEST_STRIDE_S))
+    belief = advance(terrain, motion, track.arrival.belief, track.likely, stride_s)
+    cell_chances, block_chances = by_cell_and_block(terrain, belief)
+    return Arrival(time_s, stride_s, track.offset, belief, cell_chances, block_chances)
 
-    def _believe_on_arrival(self, belief: Belief) -> None:
-        self._belief_on_arrival, self._prior = belief, self._motion.by_cell(belief)
-        self._block_prior = np.bincount(self._ground.block, self._prior).astype(np.float32)
+
+@inner
+def _look(
+    terrain: Terrain, rules: Rules, arrival: Arrival, time_s: float, seen: Floats, hints: Hints, row: int
+) -> tuple[Likely, OffsetBelief, float]:
+    """Where the phone is, its offset, and how badly the likeliest cell fits."""
+    stood_s = time_s - arrival.time_s
+    if arrival.stride_s < math.inf and stood_s <= SETTLING_S and hears_ranges(seen, terrain.cells.is_rtt):
+        # A network errs the same way step after step, and would drag a well-ranged walk aside.
+        hints = Hints(hints.xy_m, hints.floor_miss_m, 0.0)
+
+    blocks = terrain.all_blocks
+    evidence = gather_evidence(terrain.blocks, seen, blocks, rules.weights, arrival.offset, hints, row)
+    log_chances = _weigh(terrain.blocks, blocks, evidence, _logs(arrival.block_chances, blocks), arrival, stood_s)
+    cells = cells_of(terrain, log_chances, log_chances[argmax(log_chances)] + rules.least_block_log_odds)
+
+    evidence = gather_evidence(terrain.cells, seen, cells, rules.weights, arrival.offset, hints, row)
+    log_prior = _logs(arrival.cell_chances, cells)
+    chances = normalized(_weigh(terrain.cells, cells, evidence, log_prior, arrival, stood_s))[0]
+    best, if_plain, if_shifted = argmax(chances), evidence.if_plain, evidence.if_shifted
+    for i in range(len(cells)):
+        if_plain[i] += log_prior[i]
+        if_shifted[i] += log_prior[i]
+    return (
+        likely_of(cells, chances, chances[best]),
+        updated_offset(arrival.offset, evidence.shifted, if_plain, if_shifted, arrival.stride_s),
+        surprise_at(evidence, best, rules.weights),
+    )
+
+
+@inner
+def _weigh(
+    tables: Tables, cells: Ints, evidence: Evidence, log_prior: Floats, arrival: Arrival, stood_s: float
+) -> Floats:
+    """Bayes's rule, in logarithms."""
+    log_chances = np.empty(len(cells), f32)
+    for i in range(len(cells)):
+        plain, shifted = evidence.if_plain[i], evidence.if_shifted[i]
+        log_chances[i] = (plain if plain > shifted else shifted) + log(f32(1) + exp(-abs(plain - shifted)))
+    news = prior_power = f32(1)
+    if arrival.stride_s < math.inf:
+        news = f32(min(1.0, (arrival.stride_s + stood_s) / _FRESH_AFTER_S))
+        prior_power = f32(1.0 if stood_s <= SETTLING_S else _SETTLED_PRIOR_POWER)
+        for i in range(len(cells)):
+            log_chances[i] += tables.log_prior[cells[i]]
+    for i in range(len(cells)):
+        log_chances[i] = news * log_chances[i] + prior_power * log_prior[i]
+    return log_chances
+
+
+@inner
+def _logs(chances: Floats, cells: Ints) -> Floats:
+    logs = np.empty(len(cells), f32)
+    for i in range(len(cells)):
+        logs[i] = chances[cells[i]]
+    for i in range(len(cells)):
+        logs[i] = log(logs[i])
+    return logs

@@ -1,6 +1,6 @@
 """Works out where unlabelled scans were taken, with hindsight."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from selfloc_core.arrays import Bools, Floats, Ints
 from selfloc_core.model.stream import Stream
 from selfloc_core.radio.spots import Observation, Spots
-from selfloc_core.tracking.follower import Position
+from selfloc_core.tracking.follower import Positions
 from selfloc_core.tracking.locator import Locator
 
 _MOST_PIECES = 300
@@ -35,23 +35,16 @@ class Pieces:
 
     def place(self, locator: Locator, ignored: Bools | bool = False) -> tuple[Spots, Bools]:
         """The pieces as spots, found without the `ignored` channels, and which of them seem to be on the site."""
-        usable = replace(self, seen=self.seen.without(ignored))
-        positions: list[Position] = []
-        for pieces in np.split(np.arange(len(self.seen)), np.flatnonzero(np.diff(self.stretch)) + 1):
-            forward = usable._follow(locator, pieces, 1)
-            backward = usable._follow(locator, pieces, -1) if len(pieces) > 1 else forward
-            positions += map(_merged, forward, backward)
-        targets = np.array([position.target(len(locator.site.floors)) for position in positions])
-        variance_m2 = np.array([position.expected_error_m**2 for position in positions])
-        return Spots.at(self.seen, targets, variance_m2), np.array([not position.elsewhere for position in positions])
-
-    def _follow(self, locator: Locator, pieces: Ints, direction: int) -> list[Position]:
-        follower = locator.follower()
-        steps = [follower.step(self.seen[piece], direction * self.time_s[piece]) for piece in pieces[::direction]]
-        return steps[::direction]
+        seen, starts = self.seen.without(ignored), np.diff(self.stretch, prepend=-1) != 0
+        found = locator.trace(seen, self.time_s, starts)
+        if not starts.all():
+            backward = locator.trace(seen[::-1], -self.time_s[::-1], np.roll(starts, -1)[::-1])
+            found = _merged(found, Positions._make(column[::-1] for column in backward))
+        return Spots.at(self.seen, locator.targets(found), found.expected_error_m**2), ~found.elsewhere
 
 
-def _merged(forward: Position, backward: Position) -> Position:
-    errors_m = np.array([forward.expected_error_m, backward.expected_error_m])
-    xy_m = np.average([forward.xy_m, backward.xy_m], axis=0, weights=errors_m**-2)
-    return replace((forward, backward)[errors_m.argmin()], xy_m=xy_m)
+def _merged(forward: Positions, backward: Positions) -> Positions:
+    forward_weight, backward_weight = (found.expected_error_m[:, None] ** -2 for found in (forward, backward))
+    xy_m = (forward_weight * forward.xy_m + backward_weight * backward.xy_m) / (forward_weight + backward_weight)
+    surer = forward.expected_error_m <= backward.expected_error_m
+    return Positions(xy_m, *(np.where(surer, *pair) for pair in zip(forward[1:], backward[1:], strict=True)))

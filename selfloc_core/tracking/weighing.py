@@ -7,14 +7,15 @@ import numpy as np
 from scipy.optimize import minimize
 
 from selfloc_core.arrays import Bools, Floats
-from selfloc_core.radio.likelihood import Weights
-from selfloc_core.radio.spots import Observation
-from selfloc_core.tracking.belief import normalized
-from selfloc_core.tracking.locator import Hints, Locator
+from selfloc_core.radio.spots import RANGE_QUANTILE, Observation
+from selfloc_core.tracking.evidence import Weights, evidence_by_kind
+from selfloc_core.tracking.locator import Hinter, Locator
+from selfloc_core.tracking.standing import spot_summary
 from selfloc_core.training.dataset import Dataset
 
 _PRIOR_LOG_SD = 0.25
 _DISTINCT_RADIOS = 10
+_LEAST_EXPONENT = -50  # subnormal numbers are very slow
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,22 +27,16 @@ class Trial:
     true_cell: int
 
 
-def hold_trials(locator: Locator, held_out: Dataset, hints: Hints | None) -> list[Trial]:
-    scorer, ground, stream = locator.scorer, locator.map.ground, held_out.stream
+def hold_trials(locator: Locator, held_out: Dataset, hinter: Hinter | None) -> list[Trial]:
+    tables, ground, stream = locator.terrain.cells, locator.map.ground, held_out.stream
     rows = held_out.one_row_per_place(age=locator.window - 1)
-    networks = hints(stream, rows) if hints else [None] * len(rows)
+    hints, cells = locator.hints(stream, rows, hinter), np.argsort(ground.by_block).astype(np.uint32)
     trials = []
-    for row, network, cell in zip(rows, networks, ground.nearest_to(held_out.targets[rows]), strict=True):
+    for index, (row, cell) in enumerate(zip(rows, ground.nearest_to(held_out.targets[rows]), strict=True)):
         earlier = np.arange(row - min(stream.age[row], locator.window - 1), row + 1)
         scans = Observation.of_rows(stream, earlier[np.all(held_out.targets[earlier] == held_out.targets[row], axis=1)])
-        seen = Observation.of_scans([scans[index] for index in range(len(scans))], scorer.is_rtt)
-        evidence = [
-            scorer.ranges(seen, ground.cells).fit().log_likelihood,
-            scorer.levels(seen, ground.cells).log_likelihood,
-            scorer.hearing(seen, ground.cells),
-            network(ground, ground.cells) if network else np.zeros(len(ground)),
-        ]
-        trials.append(Trial(np.array(evidence, np.float32), ground.log_prior, cell))
+        seen = spot_summary(scans.stacked(), tables.is_rtt, RANGE_QUANTILE)
+        trials.append(Trial(np.array(evidence_by_kind(tables, seen, cells, hints, index)), ground.log_prior, cell))
     return trials
 
 
@@ -61,9 +56,10 @@ def choose_weights(trials: Sequence[Trial], usual: Weights) -> Weights:
         total, slope = float(steps @ steps) / (2 * _PRIOR_LOG_SD**2), np.zeros(len(steps))
         for trial in trials:
             log_weights = weights @ trial.evidence + trial.log_prior
-            belief, log_total = normalized(log_weights)
-            total += log_total - float(log_weights[trial.true_cell])
-            slope += trial.evidence @ belief - trial.evidence[:, trial.true_cell]
+            log_weights -= log_weights.max()
+            belief = np.exp(np.maximum(log_weights, _LEAST_EXPONENT))
+            total += float(np.log(belief.sum()) - log_weights[trial.true_cell])
+            slope += trial.evidence @ belief / belief.sum() - trial.evidence[:, trial.true_cell]
         return total, slope * weights + steps / _PRIOR_LOG_SD**2
 
     found = minimize(cost, np.zeros(len(usual)), jac=True, method="L-BFGS-B", options={"maxfun": 15, "ftol": 1e-4})

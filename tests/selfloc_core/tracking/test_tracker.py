@@ -3,18 +3,19 @@ import pandas as pd
 import pytest
 import shapely
 
-from floorplans.grid import Grid
 from selfloc_core.methods.method import Memory
 from selfloc_core.model.stream import Stream
-from selfloc_core.radio.ground import Ground
-from selfloc_core.radio.likelihood import Weights
 from selfloc_core.tables.scan_table import from_table
-from selfloc_core.tracking.motion import Motion
+from selfloc_core.tracking.belief import Likely
+from selfloc_core.tracking.compiling import compiled
+from selfloc_core.tracking.evidence import Hints, Weights
+from selfloc_core.tracking.motion import advance, anywhere, by_cell_and_block, motion_on
 from selfloc_core.tracking.weighing import Trial, choose_weights
 from tests.sites import APS, BETWEEN, GRID, HALL, errors_m, scans_at, shifted, stops, trained, walk
 
 LAP = [(1, 1), (11, 1), (11, 7), (1, 7), (1, 1)]
 WALL = shapely.box(5.95, 0, 6.05, 8)
+compiled_advance = compiled(advance)
 
 
 @pytest.fixture(scope="module")
@@ -67,18 +68,26 @@ def test_no_fix_lies_inside_a_wall():
     assert shapely.distance(area, shapely.points(fixes[["x", "y"]])).max() < 1e-6
 
 
-def spread_after(area, seconds):
-    cells = Grid(0.2, (0.1, 0.1)).cells(area).xy_m.astype(np.float32)
-    motion = Motion(Ground(cells, np.zeros(len(cells), int), np.zeros(len(cells)), 0.2), [area])
-    at_first = motion.narrowed(motion.start, np.flatnonzero(np.hypot(*(cells - (5.5, 4.1)).T) < 0.05), np.ones(1))
-    belief = motion.by_cell(motion.advance(at_first, seconds))
-    return belief[cells[:, 0] > 6].sum(), belief @ np.hypot(*(cells - (5.5, 4.1)).T)
+def spread_after(area, *seconds):
+    """The chance beyond x = 6 m, and the mean distance walked."""
+    model = trained(stops(GRID, scans=1), area=area)
+    locator = model.method.locator
+    terrain, motion = locator.terrain, motion_on(locator.map.ground, model.site.outlines)
+    cells = terrain.cells.xy_m.T + model.site.origin_m
+    away_m = np.hypot(*(cells - (5.5, 4.1)).T)
+    start = Likely(np.argsort(away_m)[:1].astype(np.uint32), np.ones(1, np.float32))
+    for elapsed_s in seconds:
+        belief = by_cell_and_block(terrain, compiled_advance(terrain, motion, anywhere(), start, elapsed_s))[0]
+        assert belief.sum() == pytest.approx(1, abs=0.01)
+        yield belief[cells[:, 0] > 6].sum(), belief @ away_m
 
 
 def test_belief_spreads_with_time_but_not_through_a_thin_wall():
-    assert 0.5 < spread_after(HALL, 1)[1] < 1.2 < spread_after(HALL, 3)[1] < 3.5
-    assert spread_after(HALL, 2)[0] > 0.1
-    assert spread_after(HALL.difference(WALL), 2)[0] < 0.002
+    (_, after_one_m), (beyond, _), (_, after_three_m) = spread_after(HALL, 1.0, 2.0, 3.0)
+    assert 0.5 < after_one_m < 1.2 < after_three_m < 3.5
+    assert beyond > 0.1
+    [(beyond_wall, _)] = spread_after(HALL.difference(WALL), 2.0)
+    assert beyond_wall < 0.002
 
 
 def test_evidence_that_misleads_at_held_out_places_loses_weight():
@@ -96,36 +105,33 @@ def test_ruling_out_blocks_leaves_the_fixes_as_they_were(monkeypatch):
     model, path = trained(stops(GRID, noise_m=0.5)), walk([(1, 1), (11, 1), (11, 7), (2, 6)], noise_m=0.5)
     path = pd.concat([path, shifted(path, range_m=2).assign(recording="with an offset")], ignore_index=True)
     quick = model.locate(path)
-    monkeypatch.setattr("selfloc_core.tracking.follower._LEAST_BLOCK_LOG_ODDS", -np.inf)
+    monkeypatch.setattr("selfloc_core.tracking.locator._LEAST_BLOCK_LOG_ODDS", -np.inf)
     thorough = model.locate(path)
     assert not quick.equals(thorough)
     assert np.hypot(quick["x"] - thorough["x"], quick["y"] - thorough["y"]).max() < 0.05
 
 
-def test_a_network_is_heeded_at_rest_but_not_on_a_ranged_walk():
-    model = trained(stops(GRID))
+def follow_with_a_network_that_says(model, table, xy_m, per_m):
+    def hinter(stream, rows):
+        estimates = np.tile(np.subtract(xy_m, model.site.origin_m), (len(rows), 1)).astype(np.float32)
+        return Hints(estimates, np.zeros((len(rows), 1), np.float32), per_m)
 
-    def heeded(table):
-        stream, asked = Stream.of(from_table(table).scans, model.site)[0], set()
+    stream = Stream.of(from_table(table).scans, model.site)[0]
+    estimates = model.method.locator.follow(stream, np.arange(len(stream)), Memory(), hinter)
+    return estimates.targets[:, :2] + model.site.origin_m
 
-        def hints(stream, rows):
-            return [lambda ground, cells, row=row: asked.add(row) or np.zeros(len(cells)) for row in rows]
 
-        model.method.locator.follow(stream, np.arange(len(stream)), Memory(), hints)
-        return len(asked) / len(stream)
+def test_a_network_is_heeded_at_rest_but_not_on_a_ranged_walk(model):
+    def moved_m(table):
+        with_it, without = (follow_with_a_network_that_says(model, table, (6, 8), per_m) for per_m in (2.0, 0.0))
+        return np.median(np.hypot(*(with_it - without).T))
 
     path = walk([(1, 1), (11, 7)])
-    assert heeded(path) < 0.2
-    assert heeded(path.drop(columns=path.filter(like="rtt").columns)) == 1
-    assert heeded(stops([(4, 4)], time=np.arange(8) * 0.3, noise_m=0.02)) == 1
+    assert moved_m(path) < 0.006
+    assert moved_m(path.drop(columns=path.filter(like="rtt").columns)) > 0.2
+    assert moved_m(stops([(4, 4)], time=np.arange(8) * 0.3, noise_m=0.02)) > 0.04
 
 
 def test_a_network_that_an_offset_has_misled_does_not_hide_that_offset():
-    model, truth_m = trained(stops(GRID)), np.array([4.0, 4.0])
-    stream = Stream.of(from_table(shifted(stops([truth_m]), range_m=3)).scans, model.site)[0]
-
-    def misled(ground, cells):
-        return -10 * ground.distances_m(cells, np.array([9.0, 7.0]) - model.site.origin_m)
-
-    estimates = model.method.locator.follow(stream, np.arange(len(stream)), Memory(), lambda _, rows: [misled] * 8)
-    assert np.hypot(*(estimates.targets[-1, :2] + model.site.origin_m - truth_m)) < 0.5
+    fixes_m = follow_with_a_network_that_says(trained(stops(GRID)), shifted(stops([(4, 4)]), range_m=3), (9, 7), 10.0)
+    assert np.hypot(*(fixes_m[-1] - (4, 4))) < 0.5
