@@ -1,5 +1,7 @@
 """Commands that open the window."""
 
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -9,6 +11,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from selfloc_core.errors import InputError
 from survey_app.cli.arguments import SurveyPath
 
 Keep = Annotated[
@@ -20,6 +23,7 @@ def open_window(survey_path: Annotated[Path | None, Argument(metavar="[SURVEY]")
     """Open the window. The word `open` can be left out."""
     from survey_app.window.application import run_window
 
+    _require_display()
     raise Exit(run_window(survey_path))
 
 
@@ -32,6 +36,7 @@ def demo(
     from selfloc_core.simulation.demo import create_blank_survey, create_demo_survey, write_office_pdf
     from survey_app.window.application import run_window
 
+    _require_display()
     with _kept_or_temporary(keep, "Demo office") as path, TemporaryDirectory() as folder:
         (create_blank_survey if blank else create_demo_survey)(path)
         plan_path = write_office_pdf(Path(folder)) if blank else None
@@ -50,6 +55,7 @@ def replay(
     from selfloc_core.survey.survey import Survey
     from survey_app.window.application import run_window
 
+    _require_display()
     with _kept_or_temporary(keep, f"Replay of {survey_path.stem}") as path:
         with Survey(survey_path) as source:
             points = recorded_targets(source)
@@ -58,7 +64,15 @@ def replay(
         raise Exit(run_window(path, players, points))
 
 
+def _require_display() -> None:
+    """Qt would abort, and advise reinstalling."""
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+        raise InputError("There is no display for the window: use a desktop, or the commands in `selfloc --help`.")
+
+
 @contextmanager
 def _kept_or_temporary(keep: Path | None, title: str) -> Iterator[Path]:
+    if keep and keep.suffix != ".survey":
+        raise InputError(f"Cannot keep the survey as {keep}: its name must end in .survey.")
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         yield keep or Path(folder, f"{title}.survey")

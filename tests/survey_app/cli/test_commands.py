@@ -100,6 +100,7 @@ def test_a_plan_reports_its_size_where_that_is_known(selfloc):
         ("predict missing.model test.csv --out test.csv", "own input"),
         ("export site.survey out.docx", "end it in .csv"),
         ("experiment site.survey magic", "no study 'magic'"),
+        ("demo --keep demo.csv", "must end in .survey"),
         ("replay unlabelled.survey", "point"),
     ],
 )
@@ -133,6 +134,14 @@ def test_a_redirected_layout_is_utf_8_whatever_the_code_page(selfloc, monkeypatc
         selfloc("layout log.csv")
     assert "scans 1," in selfloc("import new.survey log.csv --layout log.toml")[1]
     assert "Küche_厨房" in selfloc("aps new.survey")[1]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_with_no_display_the_demo_says_so_and_leaves_no_file(selfloc, monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
+        monkeypatch.delenv(name, raising=False)
+    assert "no display" in selfloc("demo --keep demo.survey")[2]
+    assert not Path("demo.survey").exists()
 
 
 def test_a_terminal_gets_progress_bars(selfloc, monkeypatch):
