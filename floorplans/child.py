@@ -1,7 +1,9 @@
 """A child process on a pipe. It lives in the lowest package because every layer has work to keep apart."""
 
+import math
 import multiprocessing
 import signal
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,6 +11,7 @@ from multiprocessing.connection import Connection
 from typing import TypeVar
 
 T = TypeVar("T")
+_WATCH_S = 0.05
 
 
 class ChildDied(Exception):
@@ -25,26 +28,42 @@ class Child:
         with far_end:
             self._process.start()
 
+    @property
+    def resident_bytes(self) -> int:
+        """0 where that cannot be told."""
+        try:
+            import psutil  # type: ignore[import-untyped, unused-ignore]
+        except ImportError:
+            return 0
+        with suppress(psutil.Error):
+            return psutil.Process(self._process.pid).memory_info().rss
+        return 0
+
     def kill(self) -> None:
         """From any thread. It cuts a wait on `pipe` short."""
         self._process.kill()
         self._process.join()
 
 
-def call_in_child(work: Callable[[], T], patience_s: float | None = None) -> T:
-    """Returns what `work` returns, or raises what it raises, or else `ChildDied` or `TimeoutError`."""
+def call_in_child(work: Callable[[], T], most_s: float = math.inf, most_bytes: float = math.inf) -> T:
+    """Returns what `work` returns, or raises what it raises, or else `ChildDied`, `TimeoutError` or `MemoryError`."""
     child = Child(_answer)
     try:
         child.pipe.send(work)  # not as an argument: a large one would hang the start of a child that dies
-        if in_time := child.pipe.poll(patience_s):
-            result, error = child.pipe.recv()
+        deadline_s = time.monotonic() + most_s
+        while not child.pipe.poll(_WATCH_S):
+            if time.monotonic() > deadline_s:
+                raise TimeoutError
+            if child.resident_bytes > most_bytes:
+                raise MemoryError
+        result, error = child.pipe.recv()
+    except TimeoutError:
+        raise
     except (EOFError, OSError):
         raise ChildDied from None
     finally:
         child.kill()
         child.pipe.close()
-    if not in_time:
-        raise TimeoutError
     if error is not None:
         raise error
     return result

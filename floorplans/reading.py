@@ -14,6 +14,7 @@ from floorplans.limits import MOST_BYTES, MOST_TEXT_BYTES, read_bytes
 from floorplans.plan import View
 
 PATIENCE_S = 60
+MOST_MEMORY_BYTES = 3 * 10**9
 _WHOLE_FILE = View()
 _READERS = {
     ".esx": "esx",
@@ -72,11 +73,13 @@ def _read(reader: str, name: str, data: bytes, view: View) -> Drawing:
 def _read_apart(reader: str, name: str, data: bytes, view: View) -> Drawing:
     remedy = "export a simpler copy, or a PNG picture"
     try:
-        return call_in_child(partial(_read_quietly, reader, name, data, view), PATIENCE_S)
+        return call_in_child(partial(_read_quietly, reader, name, data, view), PATIENCE_S, MOST_MEMORY_BYTES)
     except PlanError:
         raise
     except TimeoutError:
         raise PlanError(f"{name} takes over {PATIENCE_S} s to draw: {remedy}.") from None
+    except MemoryError:
+        raise PlanError(f"{name} takes over {MOST_MEMORY_BYTES / 1e9:g} GB of memory to draw: {remedy}.") from None
     except Exception as error:  # the libraries fail on a damaged file in more ways than can be listed
         raise PlanError(f"{name} broke the program that draws it: {remedy}.") from error
 

@@ -83,7 +83,7 @@ def _check_size(name: str, document: Document) -> None:
 
 def _trace(document: Document, chosen: tuple[str, ...] | None) -> tuple["_Pen", tuple[str, ...], tuple[str, ...]]:
     """Also returns the layers that hold anything, and those among them that were drawn."""
-    off = {layer.dxf.name.lower() for layer in document.layers if layer.is_off() or layer.is_frozen()}
+    off = {_legible(layer.dxf.name).lower() for layer in document.layers if layer.is_off() or layer.is_frozen()}
     wanted = None if chosen is None else {layer.lower() for layer in chosen}
     used: dict[str, str] = {}
 
@@ -98,8 +98,9 @@ def _trace(document: Document, chosen: tuple[str, ...] | None) -> tuple["_Pen", 
         if entity.dxftype() in _NOT_DRAWN:
             properties.is_visible = False
         elif not isinstance(entity, Insert):  # whose content has layers of its own
-            used.setdefault(properties.layer.lower(), properties.layer)
-            properties.is_visible &= is_shown(properties.layer)
+            layer = _legible(properties.layer)
+            used.setdefault(layer.lower(), layer)
+            properties.is_visible &= is_shown(layer)
 
     context, pen = RenderContext(document, ctb=acadctb.new_ctb()), _Pen()  # or it opens the one that the file names
     context.set_layer_properties_override(switch_all_on)
@@ -108,6 +109,11 @@ def _trace(document: Document, chosen: tuple[str, ...] | None) -> tuple["_Pen", 
     frontend.draw_layout(document.modelspace())
     names = tuple(used[key] for key in sorted(used))
     return pen, names, tuple(filter(is_shown, names))
+
+
+def _legible(name: str) -> str:
+    """ezdxf keeps the bytes of another code page as surrogates, which cannot be stored."""
+    return name.encode(errors="replace").decode()
 
 
 def _stated_unit(document: Document) -> tuple[float | None, str]:

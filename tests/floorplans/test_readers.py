@@ -1,7 +1,5 @@
 import base64
 import json
-import struct
-import zlib
 
 import ezdxf
 import numpy as np
@@ -19,7 +17,7 @@ from floorplans.readers import dxf, esx_project, geojson, pdf, svg
 from floorplans.readers.printed_scale import printed_scale
 from floorplans.reading import draw, read_drawing
 from tests import plan_files as files
-from tests.plan_files import encoded, picture
+from tests.plan_files import encoded, picture, png_header
 
 
 def grey_at(plan, *spots_m):
@@ -35,13 +33,6 @@ def assert_is_the_building(plan, corner_m=(0, 0)):
     assert area.bounds == pytest.approx((0.2, 0.2, 19.8, 9.8), abs=0.2)
     assert area.contains(shapely.LineString([(1, 4.6), (19, 4.6)]))
     assert not area.intersects(shapely.Point(12, 7))
-
-
-def png_header(width, height):
-    def chunk(body):
-        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
-
-    return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR" + struct.pack(">IIB4x", width, height, 8)) + chunk(b"IDAT")
 
 
 def as_ink_on_nothing(image):
@@ -157,6 +148,11 @@ def test_a_dxf_layer_that_is_frozen_can_be_chosen_and_one_that_is_missing_cannot
     assert dxf.read("a.dxf", data, View(layers=("a-wall", "Old"))).size_m(0.001) == pytest.approx((30, 10), abs=0.01)
     with pytest.raises(PlanError, match="no layer Roof: choose among A-WALL, Notes, Old"):
         dxf.read("a.dxf", data, View(layers=("Roof",)))
+
+
+def test_a_dxf_layer_in_another_code_page_gets_a_name_that_can_be_stored_and_chosen(tmp_path):
+    data = files.dxf(tmp_path / "a.dxf").read_bytes().replace(b"Notes", b"N\xf6tes")
+    assert dxf.read("a.dxf", data, View(layers=("A-WALL", "N?tes"))).plan.view.layers == ("A-WALL", "N?tes")
 
 
 @pytest.mark.parametrize(("last", "complaint"), [("none", "entities, and 500,000 is the most"), ("b0", "itself")])
@@ -275,9 +271,10 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path):
             read(tmp_path / "a.dxf")
 
 
-def test_a_drawing_that_takes_too_long_is_given_up(monkeypatch):
-    monkeypatch.setattr(reading, "PATIENCE_S", 0)
-    with pytest.raises(PlanError, match="takes over"):
+@pytest.mark.parametrize(("limit", "cause"), [("PATIENCE_S", "over 0 s"), ("MOST_MEMORY_BYTES", "over 0 GB")])
+def test_a_drawing_that_takes_too_much_is_given_up(monkeypatch, limit, cause):
+    monkeypatch.setattr(reading, limit, 0)
+    with pytest.raises(PlanError, match=cause):
         draw("a.svg", files.svg())
 
 
