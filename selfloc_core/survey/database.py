@@ -4,8 +4,6 @@ import sqlite3
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from functools import cache
-from importlib.resources import files
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -14,6 +12,7 @@ from shapely.errors import GEOSException
 
 from selfloc_core.errors import InputError
 from selfloc_core.files import is_protected, replacing
+from selfloc_core.survey.schema import misfit_conditions, schema_sql
 
 APPLICATION_ID = int.from_bytes(b"SLoc")
 FORMAT_VERSION = 1
@@ -29,7 +28,7 @@ def create_database(path: Path, *, simulated: bool) -> None:
         scratch.touch()
         with _explained(path), closing(sqlite3.connect(scratch)) as connection, connection:
             stamp = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
-            connection.executescript(f"BEGIN; {stamp} {_schema()} COMMIT;")
+            connection.executescript(f"BEGIN; {stamp} {schema_sql()} COMMIT;")
             connection.execute("INSERT INTO site VALUES (?, ?)", (str(uuid.uuid4()), simulated))
 
 
@@ -102,7 +101,7 @@ class Database:
             return
         if self.value("PRAGMA quick_check(1)") != "ok" or self.value("SELECT 1 FROM pragma_foreign_key_check"):
             raise damaged(self.path)
-        for table, misfit in _misfits().items():
+        for table, misfit in misfit_conditions().items():
             if self.value(f"SELECT 1 FROM {table} WHERE {misfit} LIMIT 1"):
                 raise damaged(self.path)
 
@@ -111,22 +110,6 @@ class Database:
             raise _not_a_survey(self.path)
         if (version := self.value("PRAGMA user_version")) > FORMAT_VERSION:
             raise InputError(f"{self.path} is in the newer survey format {version}: upgrade SelfLoc Survey to open it.")
-
-
-def _schema() -> str:
-    return files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
-
-
-@cache
-def _misfits() -> dict[str, str]:
-    """For each table, a condition for a row with a value of the wrong type, which SQLite itself lets pass."""
-    with closing(sqlite3.connect(":memory:")) as model:
-        model.executescript(_schema())
-        conditions = model.execute(
-            """SELECT t.name, group_concat(printf('typeof(%s) NOT IN (%Q, ''null'')', c.name, lower(c.type)), ' OR ')
-               FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table' GROUP BY t.name"""
-        )
-        return dict(conditions)
 
 
 def file_uri(path: PurePath) -> str:
@@ -151,6 +134,8 @@ def _explained(path: Path) -> Iterator[None]:
         raise  # our own faults, not the file's
     except UnicodeDecodeError as error:  # SQLite's complaint quotes the damage
         raise damaged(path) from error
+    except UnicodeEncodeError as error:  # from a file's name or an argument, in bytes of another encoding
+        raise InputError(f"{error.object!r} is not valid text: use another name.") from error
     except sqlite3.DatabaseError as error:
         raise _explanation(error, path) from error
 

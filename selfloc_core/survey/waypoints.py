@@ -46,10 +46,10 @@ def add_waypoint(database: Database, capture_id: int, waypoint: Waypoint) -> Non
 def drop_waypoint(database: Database, capture_id: int) -> None:
     """Takes back the latest one, with the labels that rest on it. The walk's start stays."""
     with database.transaction():
-        *kept, dropped = read_waypoints(database, capture_id)
-        if kept:
-            database.execute("DELETE FROM waypoints WHERE capture_id = ? AND time_s = ?", capture_id, dropped.time_s)
-            _relabel(database, capture_id, kept[-1].time_s)
+        if len(waypoints := read_waypoints(database, capture_id)) > 1:
+            latest = "SELECT id FROM waypoints WHERE capture_id = ? ORDER BY time_s DESC, id DESC LIMIT 1"
+            database.execute(f"DELETE FROM waypoints WHERE id = ({latest})", capture_id)
+            _relabel(database, capture_id, waypoints[-2].time_s)
 
 
 def label_arrivals(database: Database, arrivals: Sequence[tuple[int, int, float | None]]) -> None:

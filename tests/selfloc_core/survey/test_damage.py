@@ -90,6 +90,7 @@ def test_a_garbled_value_is_called_damage(tmp_path, harm):
         "floors SET name = x'31'",
         "recordings SET capture_id = 99",
         "waypoints SET y = 'up'",
+        "waypoints SET y = 9e999",
         f"scans SET readings = x'01000000c6{'00' * 26}'",
     ],
 )

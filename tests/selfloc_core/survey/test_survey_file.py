@@ -138,3 +138,8 @@ def test_failed_work_removes_a_new_survey_but_not_an_old_one(survey, tmp_path):
 def test_a_survey_on_a_windows_share_has_a_uri_with_no_host():
     assert file_uri(PureWindowsPath(r"\\nas\sites\a b.survey")) == "file:////nas/sites/a%20b.survey"
     assert file_uri(PureWindowsPath(r"C:\a#.survey")) == "file:///C:/a%23.survey"
+
+
+def test_a_name_in_another_encoding_is_refused(survey):
+    with pytest.raises(InputError, match="not valid text"):
+        begin_capture(survey, Target("A1", "K\udcf6ln", (0, 0)), {"a": "A"}, 0)

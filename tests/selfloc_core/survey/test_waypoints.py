@@ -7,7 +7,7 @@ from selfloc_core.scans.readings import Kind, Reading, Scan
 from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.recording import Target, append_scans, begin_capture
 from selfloc_core.survey.survey import Survey
-from selfloc_core.survey.waypoints import Waypoint, add_waypoint, drop_waypoint
+from selfloc_core.survey.waypoints import Waypoint, add_waypoint, drop_waypoint, read_waypoints
 
 # East for 4 s, a pause of 2 s, then north for 2 s. There is a scan at each whole second from 0 to 10.
 WAYPOINTS = [Waypoint(1, (0, 0)), Waypoint(5, (4, 0)), Waypoint(7, (4, 0)), Waypoint(9, (4, 6))]
@@ -51,3 +51,12 @@ def test_a_waypoint_that_is_taken_back_takes_its_labels_but_the_start_stays(surv
         drop_waypoint(survey.database, capture.id)
     [walk] = read_floor_map(survey).walks
     assert (walk.role, walk.path_m.tolist()) == (Role.TEST, [[0, 0]])
+
+
+def test_only_one_waypoint_is_taken_back_even_if_a_coarse_clock_gave_two_one_time(survey):
+    capture, first = begin(survey), Waypoint(1, (0, 0))
+    drop_waypoint(survey.database, capture.id)
+    for waypoint in (first, Waypoint(1, (4, 0))):
+        add_waypoint(survey.database, capture.id, waypoint)
+    drop_waypoint(survey.database, capture.id)
+    assert read_waypoints(survey.database, capture.id) == [first]
