@@ -40,14 +40,13 @@ class Hearings:
 
 def _summary(scans: Scans, recording_ids: Ints) -> pd.DataFrame:
     readings = scans.readings
-    ranged = ~np.isnan(readings["range_m"])
     table = pd.DataFrame(
         {
             "recording": recording_ids[scans.scan_of_reading],
             "ap": readings["ap"],
             "kind": readings["kind"],
-            "heard": ranged | ~np.isnan(readings["rssi_dbm"]),
-            "ranged": ranged,
+            "heard": scans.heard,
+            "ranged": ~np.isnan(readings["range_m"]),
             "rssi_dbm": readings["rssi_dbm"],
         }
     )

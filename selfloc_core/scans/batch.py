@@ -71,10 +71,14 @@ class Scans:
         return np.repeat(np.arange(len(self)), self.counts)
 
     @property
+    def heard(self) -> Bools:
+        """Which of the readings have a range or an RSSI."""
+        return ~(np.isnan(self.readings["range_m"]) & np.isnan(self.readings["rssi_dbm"]))
+
+    @property
     def times_heard(self) -> Ints:
-        """For each of `aps`, how many readings have a range or an RSSI."""
-        heard = ~(np.isnan(self.readings["range_m"]) & np.isnan(self.readings["rssi_dbm"]))
-        return np.bincount(self.readings["ap"][heard], minlength=len(self.aps))
+        """For each of `aps`, how many readings were heard."""
+        return np.bincount(self.readings["ap"][self.heard], minlength=len(self.aps))
 
     def __add__(self, other: Self) -> Self:
         aps = pd.Index([*self.aps, *other.aps]).unique()

@@ -27,14 +27,23 @@ class Channels:
     @classmethod
     def asked_in(cls, scans: Scans) -> Self:
         """Every channel that the scans mention, in order of name."""
+        readings = scans.readings
+        return cls._among(scans, np.True_, (readings["kind"] == Kind.WIFI_SCAN) | ~np.isnan(readings["rssi_dbm"]))
+
+    @classmethod
+    def heard_in(cls, scans: Scans) -> Self:
+        """Those that have a value in some scan."""
+        return cls._among(scans, ~np.isnan(scans.readings["range_m"]), ~np.isnan(scans.readings["rssi_dbm"]))
+
+    @classmethod
+    def _among(cls, scans: Scans, for_rtt: Bools | np.bool_, for_rssi: Bools) -> Self:
         ap, kind = scans.readings["ap"], scans.readings["kind"]
 
         def names(mentions: Bools) -> list[str]:
             return list(compress(scans.aps, np.bincount(ap[mentions], minlength=len(scans.aps))))
 
-        rtt = {name + suffix for ranging, suffix in _RANGE_SUFFIXES.items() for name in names(kind == ranging)}
-        rssi = names((kind == Kind.WIFI_SCAN) | ~np.isnan(scans.readings["rssi_dbm"]))
-        return cls(tuple(sorted(rtt, key=_shortest_first)), tuple(sorted(rssi, key=_shortest_first)))
+        rtt = {name + end for ranging, end in _RANGE_SUFFIXES.items() for name in names(for_rtt & (kind == ranging))}
+        return cls(tuple(sorted(rtt, key=_shortest_first)), tuple(sorted(names(for_rssi), key=_shortest_first)))
 
     def __len__(self) -> int:
         return len(self.rtt) + len(self.rssi)

@@ -10,7 +10,6 @@ from selfloc_core.tables.decoding import Table
 _FAR_M = 200
 _FAINT_DBM = -100
 _MOST_NAMES = 6
-_CELLS_PER_PIECE = 2_000_000
 
 
 def totals(scans: Scans) -> str:
@@ -23,17 +22,14 @@ def totals(scans: Scans) -> str:
 
 def oddities(table: Table, imported: Scans) -> list[str]:
     """A line for each. Odd values are kept: models withstand them."""
-    readings, channels = imported.readings, Channels.asked_in(imported)
-    silent_scans, ever_heard = 0, np.zeros(len(channels), bool)
-    for piece in imported.pieces(_CELLS_PER_PIECE // (len(channels) + 1)):
-        heard = ~np.isnan(channels.measure(piece)[0])
-        silent_scans += int(np.sum(~heard.any(axis=1)))
-        ever_heard |= heard.any(axis=0)
-    names = [f"{ap} rtt" for ap in channels.rtt] + [f"{ap} rssi" for ap in channels.rssi]
+    readings, asked, heard = imported.readings, Channels.asked_in(imported), Channels.heard_in(imported)
+    never_heard = [f"{ap} rtt" for ap in asked.rtt if ap not in heard.rtt_column]
+    never_heard += [f"{ap} rssi" for ap in asked.rssi if ap not in heard.rssi_column]
+    heard_per_scan = np.bincount(imported.scan_of_reading[imported.heard], minlength=len(imported))
     odd_rssi = (readings["rssi_dbm"] >= 0) | (readings["rssi_dbm"] < _FAINT_DBM)
     counts = {
         "Unlabelled scans": np.sum(~imported.labelled),
-        "Scans with nothing heard": silent_scans,
+        "Scans with nothing heard": np.sum(heard_per_scan == 0),
         "Negative ranges": np.sum(readings["range_m"] < 0),
         f"Ranges over {_FAR_M} m": np.sum(readings["range_m"] > _FAR_M),
         f"RSSI below {_FAINT_DBM} dBm, or of 0 and above": np.sum(odd_rssi),
@@ -42,7 +38,7 @@ def oddities(table: Table, imported: Scans) -> list[str]:
         "Blank rows passed over": table.blank.sum(),
     }
     lists = {
-        "Never heard": [name for name, ever in zip(names, ever_heard, strict=True) if not ever],
+        "Never heard": never_heard,
         "Columns not used": table.header.ignored,
     }
     return [

@@ -20,6 +20,7 @@ from selfloc_core.tables.sheets.top import find_top
 
 _MOST_BYTES = 200 * 10**6  # of XML, which is slow to read
 _MOST_CELLS = 5_000_000
+_MOST_ROWS = 2**20  # as in Excel
 _CELLS_PER_PIECE = 100_000
 _BYTES_PER_CELL = 30
 _BLOCK_BYTES = 2**22
@@ -56,17 +57,25 @@ class WorkbookSheet(Sheet):
         return cell_frame(self._head, len(self.names))
 
     def pieces(self) -> Iterator[pd.DataFrame]:
-        width, done = len(self.names), 0
+        width = len(self.names)
         with self._book(values=True) as values, self._book(values=False) as formulas:
-            both = zip(_rows(values[self._title]), _rows(formulas[self._title]), strict=True)
-            rows = (self._worked_out(number, *row) for number, row in islice(enumerate(both), self._first_row, None))
-            while piece := list(islice(rows, _CELLS_PER_PIECE // max(width, 1) + 1)):
-                frame = cell_frame(piece, width).set_axis(pd.RangeIndex(done, done := done + len(piece)))
-                _check_cells(done * width)  # empty ones take time too, and are not in the file
-                yield frame[[any(row) for row in piece]]
+            rows = self._filled_rows(values[self._title], formulas[self._title])
+            while piece := dict(islice(rows, _CELLS_PER_PIECE // max(width, 1) + 1)):
+                yield cell_frame(list(piece.values()), width).set_axis(pd.Index(list(piece)))
 
     def row_name(self, index: int) -> str:
         return f"row {self._first_row + index + 1}"
+
+    def _filled_rows(self, values: Any, formulas: Any) -> Iterator[tuple[int, list[str]]]:
+        """Each with its index. A file leaves out empty rows and cells, and yet they take time."""
+        both, cells = zip(_rows(values), _rows(formulas), strict=True), 0
+        for number, (row, formula_row) in islice(enumerate(both), self._first_row, None):
+            if number >= _MOST_ROWS:
+                raise InputError(f"there are cells past row {_MOST_ROWS:,}: save it again in a spreadsheet.")
+            if row:
+                _check_cells(cells := cells + max(len(row), len(self.names)))
+                if any(texts := self._worked_out(number, row, formula_row)):
+                    yield number - self._first_row, texts
 
     def _worked_out(self, number: int, values: tuple[Any, ...], formulas: tuple[Any, ...]) -> list[str]:
         """A script writes formulas with no values, which would pass for "not heard"."""

@@ -24,7 +24,7 @@ FOREIGN_COLUMNS = {"East": "x (cm)", "North": "y (cm)", "d{}": "ap{} rtt (mm)", 
 @pytest.fixture
 def saved(tmp_path):
     def saved(text, name="scans.csv"):
-        (tmp_path / name).write_text(text)
+        (tmp_path / name).write_text(text, encoding="utf-8")
         return tmp_path / name
 
     return saved

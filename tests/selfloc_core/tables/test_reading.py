@@ -212,6 +212,18 @@ def test_whole_numbers_with_gaps_stay_whole_in_parquet(tmp_path):
     assert read_table(tmp_path / "a.parquet").scans.rows["floor"].tolist() == ["2", ""]
 
 
+@pytest.mark.parametrize(
+    ("limit", "far_cell", "cause"), [("_MOST_ROWS", "A10", "past row 9"), ("_MOST_CELLS", "J3", "over 9 cells")]
+)
+def test_the_gaps_in_a_workbook_count_towards_its_limits(tmp_path, monkeypatch, limit, far_cell, cause):
+    monkeypatch.setattr(f"selfloc_core.tables.sheets.workbook.{limit}", 9)
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["A2"], book.active[far_cell] = "a rtt (m)", 3, 4
+    book.save(tmp_path / "book.xlsx")
+    with pytest.raises(InputError, match=cause):
+        read_table(tmp_path / "book.xlsx")
+
+
 def test_a_list_in_parquet_may_be_a_position(tmp_path):
     table = pa.table({"scan": [1], "x and y": [[1.5, 2]], "ap": ["a"], "rtt (m)": np.float16([3])})
     pyarrow.parquet.write_table(table, tmp_path / "a.parquet")
