@@ -94,7 +94,7 @@ class JavaPhone:
     @property
     def errors(self):
         """The collector outlives what the radio throws, so that shows only in its log."""
-        return self._log.read_text() if self._log.exists() else ""
+        return self._log.read_text(encoding="utf-8") if self._log.exists() else ""
 
     def _tell(self, command, text):
         self._process.stdin.write(f"{command} {text}\n".encode())

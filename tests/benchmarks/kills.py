@@ -128,13 +128,13 @@ JOBS = {
 
 
 def acknowledge(folder):
-    with (folder / NOTES).open("a") as notes:
-        notes.write(".")
+    with (folder / NOTES).open("ab") as notes:
+        notes.write(b".")
 
 
 def as_acknowledged(found, folder):
     """One more may have been committed in the instant before the kill."""
-    acknowledged = len((folder / NOTES).read_text())
+    acknowledged = len((folder / NOTES).read_bytes())
     assert acknowledged <= found <= acknowledged + 1, f"{acknowledged} were acknowledged, and {found} are there"
     return acknowledged
 

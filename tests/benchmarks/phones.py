@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import numpy as np
+import psutil
 import typer
 
 from android_bridge.events import CaptureEnded
@@ -99,7 +100,7 @@ def throughput(seconds):
 
 
 def main(captures: int = 100, java: bool = True) -> None:
-    print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}")
+    print(f"{os.cpu_count()} cores, load average {psutil.getloadavg()[0]:.1f}")
     start_spread(captures, java=False)
     if java:
         start_spread(captures, java=True)

@@ -1,6 +1,5 @@
 """Time and memory of import, export and merge on the command line: python -m tests.benchmarks.tables [SCANS...]"""
 
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from selfloc_core.tables.writing import write_table
+from tests.benchmarks.capped import run_python
 from tests.sites import stops
 
 SCANS_PER_STOP = 100
@@ -23,15 +23,6 @@ COMMANDS = (
     "import d.survey long.parquet",
     "merge e.survey a.survey",
 )
-# A child's peak memory counts that of its parent, so each command starts from a small process.
-MEASURE = """
-import resource, subprocess, sys, time
-started = time.perf_counter()
-subprocess.run([sys.executable, "-m", "survey_app", *sys.argv[1:]], check=True, stdout=subprocess.DEVNULL)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-wall_s, cpu_s = time.perf_counter() - started, used.ru_utime + used.ru_stime
-print(f"{wall_s:5.1f} s, {cpu_s:5.1f} s of CPU, {used.ru_maxrss / 1e6:.2f} GB")
-"""
 
 
 def write_scans(count, path):
@@ -45,5 +36,8 @@ if __name__ == "__main__":
         with tempfile.TemporaryDirectory() as folder:
             write_scans(count, Path(folder, "scans.csv"))
             for command in COMMANDS:
-                print(f"{count:>9,} {command:36}", end=" ", flush=True)
-                subprocess.run([sys.executable, "-c", MEASURE, *command.split()], cwd=folder, check=False)
+                ran = run_python(["-m", "survey_app", *command.split()], folder)
+                if ran.status:
+                    sys.exit(ran.output)
+                used = f"{ran.wall_s:5.1f} s, {ran.cpu_s:5.1f} s of CPU, {ran.peak_gb:.2f} GB"
+                print(f"{count:>9,} {command:36} {used}", flush=True)
