@@ -5,26 +5,22 @@ The virtual phones run in a process of their own, and the demo's error layer is 
 
 import multiprocessing
 import sys
-import tempfile
 import time
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
-from PySide6.QtWidgets import QApplication
+import psutil
+from PySide6.QtCore import QEvent, QObject, Qt
 
 from android_bridge.virtual.demo import SimulatedRadio
 from android_bridge.virtual.phone import VirtualPhone, running
+from selfloc_core.methods.registry import DEFAULT_METHOD
 from selfloc_core.simulation.demo import create_demo_survey
 from selfloc_core.simulation.office import OFFICE
 from selfloc_core.simulation.scanner import HANDSETS
 from selfloc_core.survey.survey import Survey
-from survey_app.window.application import garbage_collected_here
-from survey_app.window.look.theme import apply_theme
-from survey_app.window.main_window import MainWindow
-from survey_app.window.session import advisor
+from tests.benchmarks.driving import open_survey, settle, spin, until, window_and_folder
 from tests.kept_models import keep_model
 
 WARM_UP_S, MEASURED_S = 6, 15
@@ -77,41 +73,38 @@ class Stopwatch(QObject):
 
 
 def clocks_s():
-    return np.array([time.time(), time.process_time(), time.thread_time()])
+    """The wall's, this process's and this thread's, and those of the phones' process and of the locating one."""
+    children = sorted(multiprocessing.active_children(), key=lambda child: int(child.name.rpartition("-")[2]))
+    others_s = [sum(psutil.Process(child.pid).cpu_times()[:2]) for child in (children[0], children[-1])]
+    return np.array([time.time(), time.process_time(), time.thread_time(), *others_s])
 
 
-def spin(application, seconds):
-    QTimer.singleShot(round(1000 * seconds), application.exit)
-    application.exec()
-
-
-def main(count=32, scans_per_s=10, method="radio-map"):
-    advisor.QUIET_MS = 10**9
-    application = QApplication([])
-    apply_theme(application)
-    with tempfile.TemporaryDirectory() as folder, garbage_collected_here():
-        create_demo_survey(path := Path(folder, "demo.survey"))
-        with Survey(path) as survey:
-            keep_model(survey, method, settings={"unlabelled": False})
-        window = MainWindow()
-        window.show()
-        window.show_survey(path, partial(phones_elsewhere, count, scans_per_s))
-        while not (window.workspace and len(window.workspace.session.link.connected) == count):
-            spin(application, 0.5)
-        window.workspace.session.tracking.switch(True)
-        while not window.workspace.map.results.live.dots:
-            spin(application, 0.5)
-        spin(application, WARM_UP_S)
-        stopwatch, began_s = Stopwatch(window.workspace), clocks_s()
-        spin(application, MEASURED_S)
-        took_s, process_s, thread_s = clocks_s() - began_s
-        scans, frames = len(stopwatch.heard), len(stopwatch.paints)
-        window.close()
+def measure(window, path, count, scans_per_s):
+    session = open_survey(window, path, partial(phones_elsewhere, count, scans_per_s), count)
+    session.choices.set_goal(guided=False)
+    settle(session)
+    session.tracking.switch(True)
+    until(lambda: window.workspace.map.results.live.dots)
+    spin(WARM_UP_S)
+    stopwatch, began_s = Stopwatch(window.workspace), clocks_s()
+    spin(MEASURED_S)
+    took_s, process_s, thread_s, phones_s, locating_s = clocks_s() - began_s
+    scans, frames = len(stopwatch.heard), len(stopwatch.paints)
+    window.close_survey.trigger()
     median, p95 = np.percentile(list(stopwatch.delays_ms()), [50, 95])
     print(f"{scans / took_s:.0f} scans/s, {frames / took_s:.0f} frames/s")
     print(f"scan to dot: median {median:.0f} ms, P95 {p95:.0f} ms")
-    frame_ms, scan_ms = 1000 * thread_s / frames, 1000 * (process_s - thread_s) / scans
-    print(f"processor time: {frame_ms:.1f} ms a frame on the window's thread, {scan_ms:.2f} ms a scan on its others")
+    print(f"processor time of a frame: {1000 * thread_s / frames:.1f} ms")
+    parts_s = {"the hub": process_s - thread_s, "locating": locating_s, "the virtual phones": phones_s}
+    print("of a scan:", ", ".join(f"{1000 * part_s / scans:.2f} ms in {part}" for part, part_s in parts_s.items()))
+
+
+def main(count=32, scans_per_s=10, method=DEFAULT_METHOD):
+    with window_and_folder() as (window, folder):
+        create_demo_survey(path := folder / "demo.survey")
+        with Survey(path) as survey:
+            keep_model(survey, method)
+        measure(window, path, count, scans_per_s)
 
 
 if __name__ == "__main__":

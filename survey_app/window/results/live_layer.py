@@ -1,13 +1,14 @@
 """Where the phones are, and where they have just been."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainterPath, QPolygonF
 from PySide6.QtWidgets import (
     QGraphicsEllipseItem,
     QGraphicsItem,
+    QGraphicsLineItem,
     QGraphicsPathItem,
     QGraphicsRectItem,
     QGraphicsSimpleTextItem,
@@ -20,6 +21,9 @@ from survey_app.window.map.view import MapView
 _DOT_PX, _FONT_PX, _PADDING_PX = 16, 12, 4
 _LONGEST_NAME_PX = 160
 _OVER_THE_POINTS = 10
+# Where a name may go, the best first: in steps to the right of its dot, and down from it.
+_SEATS = ((0, -1), (0, 1), (1, 0), (-1, 0), (0, -2), (0, 2), (0, -3), (0, 3))
+_SEATS_BESIDE = 4
 
 
 class LiveDot(pg.ItemGroup):  # type: ignore[misc]
@@ -28,7 +32,7 @@ class LiveDot(pg.ItemGroup):  # type: ignore[misc]
     def __init__(self, name: str, colour: QColor, size: float) -> None:
         super().__init__()
         self.setZValue(_OVER_THE_POINTS)
-        self._colour = colour
+        self._colour, self._size = colour, size
         self.sighting: Sighting | None = None
         self.stale: bool | None = None
         self.trail = QGraphicsPathItem(self)
@@ -41,14 +45,36 @@ class LiveDot(pg.ItemGroup):  # type: ignore[misc]
         font = QFont()
         font.setPixelSize(_FONT_PX)
         self._plate = QGraphicsRectItem(self._dot)
+        self._plate.setFlag(QGraphicsItem.GraphicsItemFlag.ItemStacksBehindParent)
+        self._stem = QGraphicsLineItem(self._plate)
+        self._stem.setFlag(QGraphicsItem.GraphicsItemFlag.ItemStacksBehindParent)
         self._plate.setPen(Qt.PenStyle.NoPen)
         shown = QFontMetricsF(font).elidedText(name, Qt.TextElideMode.ElideMiddle, _LONGEST_NAME_PX)
         self.tag = QGraphicsSimpleTextItem(shown, self._plate)
         self.tag.setFont(font)
         self.tag.setBrush(QColor(COLOURS.paper))
         text = self.tag.boundingRect()
-        self._plate.setRect(text.adjusted(-_PADDING_PX, -1, _PADDING_PX, 1))
-        self._plate.setPos(-text.width() / 2, -text.height() - _DOT_PX / 2 - _PADDING_PX)
+        self.tag.setPos(-text.center())
+        plate = text.translated(-text.center()).adjusted(-_PADDING_PX, -1, _PADDING_PX, 1)
+        self._plate.setRect(plate)
+        right_px, down_px = (plate.width() + _DOT_PX) / 2 + _PADDING_PX, plate.height() + _PADDING_PX
+        self._seats = [_scaled(plate.translated(x * right_px, y * down_px), size) for x, y in _SEATS]
+        self._seat: QRectF | None = None
+
+    def footprint(self, at_px: QPointF) -> QRectF:
+        return _scaled(self._dot.rect(), self._size).translated(at_px)
+
+    def seat_name(self, at_px: QPointF, taken: Sequence[QRectF]) -> list[QRectF]:
+        """Returns the room that the name takes, if it finds any. One beside its dot stays put while it can."""
+        staying = [seat for seat in self._seats[:_SEATS_BESIDE] if seat is self._seat]
+        free = (seat for seat in staying + self._seats if not any(map(seat.translated(at_px).intersects, taken)))
+        seat = next(free, None)
+        if seat is not None and seat is not self._seat:
+            self._plate.setPos(seat.center() / self._size)
+            self._stem.setLine(QLineF(QPointF(), -self._plate.pos()))
+        self._seat = seat
+        self._plate.setVisible(seat is not None)
+        return [] if seat is None else [seat.translated(at_px)]
 
     def show_sighting(self, sighting: Sighting, *, stale: bool) -> None:
         if sighting is not self.sighting:
@@ -73,6 +99,7 @@ class LiveDot(pg.ItemGroup):  # type: ignore[misc]
         self._dot.setPen(pg.mkPen(colour if self.stale else COLOURS.paper, width=2))
         self._dot.setBrush(QColor(COLOURS.paper) if self.stale else colour)
         self._plate.setBrush(colour)
+        self._stem.setPen(colour)
         self.setOpacity(0.7 if self.stale else 1)
 
 
@@ -80,6 +107,7 @@ class LiveLayer:
     def __init__(self, view: MapView, size: float = 1.0) -> None:
         self._view, self._size = view, size
         self.dots: dict[str, LiveDot] = {}
+        view.zoomed.connect(self._seat_names)
 
     def show_phones(self, phones: Mapping[str, Whereabouts]) -> None:
         """A phone's place among them gives its colour."""
@@ -91,6 +119,19 @@ class LiveLayer:
                     self.dots[name] = LiveDot(name, phone_colour(number), self._size)
                     self._view.add(self.dots[name])
                 self.dots[name].show_sighting(phone.sighting, stale=bool(phone.trouble))
+        self._seat_names()
+
+    def _seat_names(self) -> None:
+        """No name covers a dot or another name. In a throng some are left out, until the map is zoomed in."""
+        scale = self._view.pixels_per_m
+        at_px = {dot: QPointF(dot.x() * scale, -dot.y() * scale) for dot in self.dots.values()}
+        taken = [dot.footprint(at) for dot, at in at_px.items()]
+        for dot, at in at_px.items():
+            taken += dot.seat_name(at, taken)
+
+
+def _scaled(rect: QRectF, factor: float) -> QRectF:
+    return QRectF(rect.topLeft() * factor, rect.size() * factor)
 
 
 def troubles(phones: Mapping[str, Whereabouts]) -> str:

@@ -20,17 +20,17 @@ from survey_app.window.session.notices import Notices
 from survey_app.window.session.results import Results
 from survey_app.window.session.worker import Worker
 
-_AGEING_S = 0.5
-_FRAME_S = 0.025
-_LOOK_EVERY_MS = 4
+_AGEING_MS = 500
+_FRAME_MS = 16
 _LONGEST_WAIT_S = 0.1  # a slow model or a busy computer skips scans, rather than let the dots lag
 
 
 class Tracking(QObject):
-    """Scans go from the hub's thread to a process that locates them, and the window looks in once a frame."""
+    """Scans go from the hub's thread to a process that locates them. `moved` comes at most once a frame."""
 
     switched = Signal()
     moved = Signal()  # or time has passed, and a dot may have gone stale
+    _located = Signal()  # on the worker's thread
 
     def __init__(self, link: Link, results: Results, notices: Notices) -> None:
         super().__init__()
@@ -42,9 +42,12 @@ class Tracking(QObject):
         self._sightings: dict[str, Sighting] = {}
         self._crowd: CrowdProcess | None = None
         self._arrivals: SimpleQueue[Tracked | None] = SimpleQueue()  # None ends the crowd's turn on the worker
-        self._frame = QTimer(self, interval=_LOOK_EVERY_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._announced: dict[str, Sighting] = {}
+        self._frame = QTimer(self, singleShot=True, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._frame.timeout.connect(self._announce)
-        self._located, self._announced_s = False, 0.0
+        self._located.connect(self._announce, Qt.ConnectionType.QueuedConnection)
+        self._ageing = QTimer(self, interval=_AGEING_MS)
+        self._ageing.timeout.connect(self.moved)
         link.live_scan.connect(self._take, Qt.ConnectionType.DirectConnection)
         link.phones_changed.connect(self.moved)
         results.changed.connect(self._follow_model)
@@ -68,7 +71,7 @@ class Tracking(QObject):
     def switch(self, on: bool) -> None:
         self.on = on
         self._sightings = {}
-        (self._frame.start if on else self._frame.stop)()
+        (self._ageing.start if on else self._ageing.stop)()
         if on:
             self._follow_model()
         else:
@@ -82,7 +85,8 @@ class Tracking(QObject):
         self.moved.emit()
 
     def close(self) -> None:
-        self._frame.stop()
+        self.on = False
+        self._ageing.stop()
         self._end_crowd()
         self._worker.close()
         self.keeping.close()
@@ -110,12 +114,14 @@ class Tracking(QObject):
     def _locate(self, crowd: CrowdProcess, arrivals: SimpleQueue[Tracked | None]) -> None:
         crowd.observe(())
         while all(waiting := drained(arrivals)):
-            self._sightings |= crowd.observe(worth_locating([*filter(None, waiting)], time.time() - _LONGEST_WAIT_S))
-            self._located = True
+            latest = crowd.observe(worth_locating([*filter(None, waiting)], time.time() - _LONGEST_WAIT_S))
+            self._sightings = self._sightings | latest  # a new one, by which `_announce` knows that there is news
+            self._located.emit()
 
     def _announce(self) -> None:
-        if time.monotonic() - self._announced_s >= (_FRAME_S if self._located else _AGEING_S):
-            self._located, self._announced_s = False, time.monotonic()
+        if self.on and self._sightings is not self._announced and not self._frame.isActive():
+            self._announced = self._sightings
+            self._frame.start()
             self.moved.emit()
 
     def _give_up(self, crowd: CrowdProcess, error: BaseException) -> None:

@@ -19,6 +19,7 @@ class PhoneRow(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._icon, self.name, self.bar, self.status = label(), label(), progress_bar(), label(kind="note")
+        self._look: object = None
         self.fix = label(kind="note", wrap=True)
         self.fix.setIndent(22)
         more = action(self, "More", "dots-vertical", partial(self._offer_menu, session))
@@ -31,8 +32,10 @@ class PhoneRow(QWidget):
 
     def show_phone(self, phone: Readiness, number: int, attempt: Attempt | None, *, leads: bool) -> None:
         self._phone = phone
-        picture = icon("flag") if leads else phone_icon(number) if phone.connected else icon("cellphone")
-        self._icon.setPixmap(picture.pixmap(16))
+        if (look := (number, leads, phone.connected, self.palette().base().color())) != self._look:  # icons are slow
+            self._look = look
+            picture = icon("flag") if leads else phone_icon(number) if phone.connected else icon("cellphone")
+            self._icon.setPixmap(picture.pixmap(16))
         self.name.setText(self.name.fontMetrics().elidedText(phone.name, Qt.TextElideMode.ElideMiddle, _NAME_PX))
         self.show_progress(attempt)
         self.fix.setText(phone.concerns[0].text if phone.concerns else "")

@@ -2,6 +2,7 @@ import multiprocessing
 import time
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -11,12 +12,15 @@ from PySide6.QtTest import QTest
 
 from android_bridge.virtual.demo import demo_phones
 from android_bridge.virtual.replay import replay_phones
+from selfloc_core.live.crowd import Sighting, Whereabouts
 from selfloc_core.maps.kinds import LayerKind
+from selfloc_core.model.tracker import Fix
 from selfloc_core.planning.points import State
 from selfloc_core.report import figures
 from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.survey import Survey
 from survey_app.window.results.display import Display
+from survey_app.window.results.live_layer import LiveLayer
 from tests.kept_models import CORNERS, add, keep_model
 from tests.sites import BETWEEN, GRID, stops, trained, walk
 from tests.survey_app.window.surveyor import LEFT
@@ -195,6 +199,24 @@ def test_live_phones_are_followed_tested_kept_shown_full_screen_and_missed(surve
     assert display.note.text() == overlay.live_note.text()
     QTest.keyClick(display.view.canvas, Qt.Key.Key_Escape)
     surveyor.wait(lambda: surveyor.window.findChild(Display) is None)
+
+
+def test_names_keep_off_each_other_and_a_throng_gets_all_of_its_own_once_zoomed_in(surveyor, survey):
+    add(survey, stops(GRID))
+    surveyor.open(survey.path)
+    view, layer = surveyor.map.view, LiveLayer(surveyor.map.view)
+    spots_m = {f"Phone {n}": (6 + n % 6 / 6, 4 + n // 6 / 6) for n in range(30)}
+    layer.show_phones({name: Whereabouts(Sighting(Fix(*xy_m, 1), 0)) for name, xy_m in spots_m.items()})
+
+    def named():
+        tags = [dot.tag for dot in layer.dots.values() if dot.tag.isVisible()]
+        boxes = [tag.deviceTransform(view.canvas.viewportTransform()).mapRect(tag.boundingRect()) for tag in tags]
+        assert not any(one.intersects(other) for one, other in combinations(boxes, 2))
+        return len(tags)
+
+    assert 4 <= named() < 30
+    view.zoom(15)
+    surveyor.wait(lambda: view.canvas.grab() and named() == 30)
 
 
 def test_replayed_scans_are_never_kept_since_test_scans_are_among_them(surveyor, survey):
