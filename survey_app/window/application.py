@@ -5,25 +5,24 @@ import signal
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QByteArray, QTimer
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
-from selfloc_core.survey.recording import Target
-from selfloc_core.survey.survey import Survey
-from survey_app.window.look.theme import apply_theme
-from survey_app.window.main_window import MainWindow
-from survey_app.window.session.link import Phones
 from survey_app.window.settings import user_settings
+
+if TYPE_CHECKING:
+    from selfloc_core.survey.recording import Target
+    from survey_app.window.session.link import Phones
 
 _WAKE_MS = 200
 
 
 def run_window(
     survey_path: Path | None,
-    phones: Phones | None = None,
-    suggested: Sequence[Target] = (),
+    phones: "Phones | None" = None,
+    suggested: "Sequence[Target]" = (),
     plan_path: Path | None = None,
 ) -> int:
     """Returns the exit status once the window is closed. Raises one of `USER_ERRORS` if the file is no survey.
@@ -31,6 +30,11 @@ def run_window(
     `phones` and the `suggested` points belong to that survey alone, and end when the user opens another.
     While there are virtual `phones`, real ones are left alone. The plan at `plan_path` is offered once it is open.
     """
+    with _no_collecting():
+        from selfloc_core.survey.survey import Survey
+        from survey_app.window.look.theme import apply_theme
+        from survey_app.window.main_window import MainWindow
+
     if survey_path:
         Survey(survey_path).close()
     application = QApplication.instance()
@@ -53,6 +57,8 @@ def run_window(
 @contextmanager
 def garbage_collected_here() -> Iterator[None]:
     """Python collects cycles on whichever thread happens to allocate, and Qt's objects must die on their own."""
+    from pyqtgraph.util.garbage_collector import GarbageCollector
+
     collector = GarbageCollector()
     gc.freeze()  # the libraries' objects, which would add a tenth of a second to each full collection
     try:
@@ -65,7 +71,18 @@ def garbage_collected_here() -> Iterator[None]:
 
 
 @contextmanager
-def _closing_on_signals(window: MainWindow) -> Iterator[None]:
+def _no_collecting() -> Iterator[None]:
+    """Imports make many objects and no garbage: looking for some would take a sixth of their time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@contextmanager
+def _closing_on_signals(window: QWidget) -> Iterator[None]:
     def close_soon(*_: object) -> None:
         QTimer.singleShot(0, window.close)
 

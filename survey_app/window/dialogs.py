@@ -19,7 +19,34 @@ from survey_app.window.look.widgets import label
 
 _LONGEST_M = 100_000
 _LONGEST_NAME = 100
-_Button = QDialogButtonBox.StandardButton
+Button = QDialogButtonBox.StandardButton
+
+
+class Dialog(QDialog):
+    """It ends in Cancel and one button that names what will happen. The subclass lays out `buttons`."""
+
+    def __init__(self, parent: QWidget, title: str, verb: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.buttons = QDialogButtonBox(Button.Ok | Button.Cancel)
+        self.buttons.accepted.connect(self.accept)
+        self.buttons.rejected.connect(self.reject)
+        self.ok = self.buttons.button(Button.Ok)
+        self.ok.setText(verb)
+
+    def show_for(self, on_accept: Callable[[], object]) -> None:
+        self.accepted.connect(on_accept)
+        self.open()
+
+
+class FormDialog(Dialog):
+    def __init__(self, parent: QWidget, title: str, verb: str) -> None:
+        super().__init__(parent, title, verb)
+        self.setMinimumWidth(440)
+        self.form = QFormLayout(self)
+        self.form.setContentsMargins(18, 16, 18, 16)
+        self.form.setSpacing(10)
 
 
 def ask_files_to_open(
@@ -27,7 +54,7 @@ def ask_files_to_open(
 ) -> None:
     dialog = QFileDialog(parent, title, filter=f"{kind};;All files (*)")
     dialog.setFileMode(QFileDialog.FileMode.ExistingFiles if several else QFileDialog.FileMode.ExistingFile)
-    _ask(dialog, lambda: then([Path(name) for name in dialog.selectedFiles()]))
+    _ask_files(dialog, then)
 
 
 def ask_file_to_save(
@@ -48,7 +75,7 @@ def ask_file_to_save(
     dialog.setDefaultSuffix(next(iter(suffixes.values())))
     dialog.selectFile(f"{stem}.{dialog.defaultSuffix()}")
     dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(by_filter[chosen]))
-    _ask(dialog, lambda: then(Path(dialog.selectedFiles()[0])))
+    _ask_files(dialog, lambda paths: then(paths[0]))
 
 
 def ask_lengths(
@@ -58,24 +85,24 @@ def ask_lengths(
     boxes = [
         QDoubleSpinBox(suffix=" m", decimals=3, maximum=_LONGEST_M, value=start_m or 0) for start_m in fields_m.values()
     ]
-    dialog, buttons = _form(parent, title, explanation, list(zip(fields_m, boxes, strict=True)))
+    dialog = _form(parent, title, explanation, list(zip(fields_m, boxes, strict=True)))
 
     def allow_if_filled() -> None:
-        buttons.button(_Button.Ok).setEnabled(all(box.value() > 0 for box in boxes))
+        dialog.ok.setEnabled(all(box.value() > 0 for box in boxes))
 
     for box in boxes:
         box.valueChanged.connect(allow_if_filled)
     allow_if_filled()
     boxes[0].setFocus()
     boxes[0].selectAll()
-    _ask(dialog, lambda: then(*(box.value() for box in boxes)))
+    dialog.show_for(lambda: then(*(box.value() for box in boxes)))
 
 
 def ask_fields(
     parent: QWidget, title: str, explanation: str, fields: Mapping[str, QWidget], then: Callable[[], object]
 ) -> None:
     """`then` reads the fields itself."""
-    _ask(_form(parent, title, explanation, list(fields.items()))[0], then)
+    _form(parent, title, explanation, list(fields.items())).show_for(then)
 
 
 def ask_texts(
@@ -95,17 +122,16 @@ def ask_name(parent: QWidget, title: str, explanation: str, name: str, then: Cal
 
 def ask_to_confirm(parent: QWidget, title: str, question: str, verb: str, then: Callable[[], object]) -> None:
     """Enter declines, since the question may come up while the user is typing."""
-    dialog, buttons = _form(parent, title, question, [])
-    buttons.button(_Button.Ok).setText(verb)
-    buttons.button(_Button.Cancel).setDefault(True)
-    buttons.button(_Button.Cancel).setFocus()
-    _ask(dialog, then)
+    dialog = _form(parent, title, question, [], verb)
+    dialog.buttons.button(Button.Cancel).setDefault(True)
+    dialog.buttons.button(Button.Cancel).setFocus()
+    dialog.show_for(then)
 
 
 def show_facts(parent: QWidget, title: str, heading: str, facts: Sequence[tuple[str, QWidget]]) -> None:
-    dialog, buttons = _form(parent, title, heading, facts)
-    buttons.setStandardButtons(_Button.Close)
-    _ask(dialog, lambda: None)
+    dialog = _form(parent, title, heading, facts)
+    dialog.buttons.setStandardButtons(Button.Close)
+    dialog.open()
 
 
 def _text_box(suggestions: Sequence[str]) -> QComboBox | QLineEdit:
@@ -121,28 +147,20 @@ def _text_in(box: QComboBox | QLineEdit) -> str:
 
 
 def _form(
-    parent: QWidget, title: str, explanation: str, fields: Sequence[tuple[str, QWidget]]
-) -> tuple[QDialog, QDialogButtonBox]:
-    dialog = QDialog(parent)
-    dialog.setWindowTitle(title)
-    dialog.setMinimumWidth(400)
-    form = QFormLayout(dialog)
-    form.setContentsMargins(18, 16, 18, 16)
-    form.setSpacing(10)
-    form.addRow(label(explanation, wrap=True))
+    parent: QWidget, title: str, explanation: str, fields: Sequence[tuple[str, QWidget]], verb: str = "OK"
+) -> FormDialog:
+    dialog = FormDialog(parent, title, verb)
+    dialog.form.addRow(label(explanation, wrap=True))
     for caption, field in fields:
         if caption:
-            form.addRow(caption, field)
+            dialog.form.addRow(caption, field)
         else:
-            form.addRow(field)
-    buttons = QDialogButtonBox(_Button.Ok | _Button.Cancel)
-    form.addRow(buttons)
-    buttons.accepted.connect(dialog.accept)
-    buttons.rejected.connect(dialog.reject)
-    return dialog, buttons
+            dialog.form.addRow(field)
+    dialog.form.addRow(dialog.buttons)
+    return dialog
 
 
-def _ask(dialog: QDialog, on_accept: Callable[[], object]) -> None:
+def _ask_files(dialog: QFileDialog, then: Callable[[list[Path]], object]) -> None:
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.accepted.connect(on_accept)
+    dialog.accepted.connect(lambda: then([Path(name) for name in dialog.selectedFiles()]))
     dialog.open()

@@ -104,11 +104,14 @@ class MainWindow(QMainWindow):
             return
         self._end_session()
         try:
-            self.workspace = Workspace(session)
+            self.workspace = Workspace(session, self)
         except BaseException:
             session.close()  # or its threads would keep the program from ending
             raise
-        self._show_content(self.workspace)
+        self._set_content(self.workspace)
+        # Making it and drawing it each take most of the time for which the window may be deaf.
+        self.workspace.hide()
+        QTimer.singleShot(1, self.workspace, self.workspace.appear)
         if not request.phones:
             self.files.note_recent(request.path)
         if document.allow_change() and request.then:
@@ -121,13 +124,13 @@ class MainWindow(QMainWindow):
 
     def _go_home(self) -> None:
         self._end_session()
-        self._show_content(Welcome(self.files))
+        self._set_content(welcome := Welcome(self.files))
+        welcome.show()
 
-    def _show_content(self, content: QWidget) -> None:
+    def _set_content(self, content: QWidget) -> None:
         self.toast.float_over(self.workspace.map.view if self.workspace else content)
         self.setCentralWidget(content)  # which deletes the last one
         self._dress()
-        content.show()
 
     def _dress(self) -> None:
         self.setWindowTitle(f"{self.workspace.title} – {NAME}" if self.workspace else NAME)

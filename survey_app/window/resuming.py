@@ -27,13 +27,13 @@ class Resuming(QObject):
         self._timer.timeout.connect(self.keep)
         self._left = document.preference(_PREFERENCE, Outlook())
         drawer.open_titled(self._left.panel)
+        drawer.changed.connect(self._timer.start)
 
     def begin(self) -> None:
         """Once the map has its size, on which what it can frame depends."""
         if (framing_m := self._left.framing_m) and all(map(math.isfinite, framing_m)):
             self._view.frame(framing_m)
         self._view.zoomed.connect(self._timer.start)
-        self._drawer.changed.connect(self._timer.start)
 
     def keep(self) -> None:
         self._timer.stop()

@@ -18,8 +18,8 @@ _INSTRUCTION_PX = 130  # what a tool's sentence needs beyond its longest word
 
 
 class Workspace(QWidget):
-    def __init__(self, session: Session) -> None:
-        super().__init__()
+    def __init__(self, session: Session, window: QWidget) -> None:
+        super().__init__(window)  # a parent that came later would have every widget styled again
         self.session = session
         self.map = MapPane(session)
         self.drawer = Drawer()
@@ -34,6 +34,9 @@ class Workspace(QWidget):
             signal.connect(self._advise)
         self._advise()
         self._resuming = Resuming(session.document, self.map.view, self.drawer)
+
+    def appear(self) -> None:
+        self.show()
         QTimer.singleShot(0, self, self._resuming.begin)
 
     @property

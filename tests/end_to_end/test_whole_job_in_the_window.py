@@ -44,7 +44,7 @@ def train_and_follow_phones(surveyor):
     assert current_step(surveyor) == Step.TRAIN
     surveyor.train()
     assert current_step(surveyor) == Step.RESULTS
-    assert np.isfinite(surveyor.cards.train.loss.curve.getData()[1]).sum() > 5
+    assert np.isfinite(surveyor.cards.train.loss.heights).sum() > 5
     surveyor.wait(lambda: "at test points" in surveyor.map.results.legend.caption.text())
     assert surveyor.map.results.heat_picture
 

@@ -9,7 +9,7 @@ from selfloc_core.planning.doubts import Doubt
 from selfloc_core.planning.routine import LEAST_GOAL_M, MOST_GOAL_M
 from selfloc_core.survey import edits
 from survey_app.window.capture.standing import describe_progress, share_done
-from survey_app.window.look.widgets import STRETCH, button, column, frame, label, progress_bar, row
+from survey_app.window.look.widgets import STRETCH, button, column, frame, label, plain_caption, progress_bar, row
 from survey_app.window.session.session import Session
 
 
@@ -81,7 +81,7 @@ class GuidePanel(QWidget):
     def _name_the_move(self, index: int) -> None:
         destination = self._doubts[index].destination(self._session.document.map) if self._doubts else None
         self.relabel.setEnabled(destination is not None)
-        self.relabel.setText(f"Move to {destination.name}".replace("&", "&&") if destination else "Move")
+        self.relabel.setText(plain_caption(f"Move to {destination.name}") if destination else "Move")
 
     def _act(self, remedy: Callable[[Doubt], object]) -> None:
         if self._doubts:

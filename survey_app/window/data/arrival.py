@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QDialogButtonBox, QPlainTextEdit, QWidget
 
 from selfloc_core.tables.transfer import Arrival
-from survey_app.window.data.form import Button, FormDialog
+from survey_app.window.dialogs import Button, FormDialog
 from survey_app.window.look.widgets import label
 from survey_app.window.session.notices import Notices
 
@@ -21,7 +21,7 @@ def show_arrival(arrival: Arrival, notices: Notices, undo: Callable[[], object],
     if not arrival.cautions and len(news) <= _MOST_TOAST_CHARACTERS:
         notices.news.emit(news)
         return
-    dialog = FormDialog(done, "Keep", parent)
+    dialog = FormDialog(parent, done, "Keep")
     dialog.setMinimumWidth(620)
     for caution in arrival.cautions[:_MOST_CAUTIONS_SHOWN]:
         warning = label(f"{caution}.", wrap=True)

@@ -10,8 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
 from selfloc_core.scans.batch import Role
 from selfloc_core.survey.floors import floor_title
 from selfloc_core.tables.dataset import Selection, selected_recordings
-from survey_app.window.data.form import FormDialog
-from survey_app.window.dialogs import ask_file_to_save
+from survey_app.window.dialogs import FormDialog, ask_file_to_save
 from survey_app.window.look.widgets import choice, column, counted, label, row
 from survey_app.window.session.document import Document
 from survey_app.window.session.transfer import Transfer
@@ -42,7 +41,7 @@ _MODELS = {
 
 class _KindDialog(FormDialog):
     def __init__(self, title: str, kinds: Mapping[str, _Kind], parent: QWidget) -> None:
-        super().__init__(title, "Export…", parent)
+        super().__init__(parent, title, "Export…")
         self._kinds = kinds
         self.kind = choice("What the file holds", kinds)
         explanation = label(self.chosen.explanation, "note")

@@ -15,8 +15,7 @@ from selfloc_core.tables.layouts import Layout, Recordings, find_layout, presets
 from selfloc_core.tables.meanings import UNUSED
 from selfloc_core.tables.sheets.sheet import Head
 from survey_app.window.data.columns import Columns
-from survey_app.window.data.form import FormDialog
-from survey_app.window.dialogs import ask_file_to_save, ask_files_to_open
+from survey_app.window.dialogs import FormDialog, ask_file_to_save, ask_files_to_open
 from survey_app.window.look.widgets import STRETCH, choice, label, restyle, row
 from survey_app.window.session.transfer import Transfer
 
@@ -43,7 +42,7 @@ class LayoutDialog(FormDialog):
         then: Callable[[Layout], object],
         parent: QWidget,
     ) -> None:
-        super().__init__(f"Import {path.name}", "Import", parent)
+        super().__init__(parent, f"Import {path.name}", "Import")
         self._path, self._head, self._transfer = path, head, transfer
         self._base, self._doubted, self._open = Layout(), False, True
         self.start = choice("The layouts of published data sets, and your own", [_GUESS, *presets(), _FROM_FILE])

@@ -3,7 +3,7 @@ from collections.abc import Callable, Mapping, Sequence
 from PySide6.QtWidgets import QWidget
 
 from selfloc_core.survey.floors import floor_title
-from survey_app.window.data.form import FormDialog
+from survey_app.window.dialogs import FormDialog
 from survey_app.window.look.widgets import choice, label
 
 
@@ -18,7 +18,7 @@ class MergeDialog(FormDialog):
         then: Callable[[dict[str, str]], object],
         parent: QWidget,
     ) -> None:
-        super().__init__("Merge", "Merge", parent)
+        super().__init__(parent, "Merge", "Merge")
         self.form.addRow(label(f"{file_name} has floors with other names. Where does each one go?", wrap=True))
         self.floors = {theirs: choice("The floor here") for theirs in matches}
         for theirs, box in self.floors.items():

@@ -1,14 +1,13 @@
 """A map inside a dialog."""
 
-from collections.abc import Callable
-
 import numpy as np
 import shapely
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QWidget
 
 from floorplans.plan import Plan
 from selfloc_core.arrays import Floats
+from survey_app.window.dialogs import Dialog
 from survey_app.window.look.widgets import STRETCH, column, frame, label, row
 from survey_app.window.map.scale import ScaleBar
 from survey_app.window.map.view import MapView
@@ -58,22 +57,11 @@ class Preview(QFrame):
             self.scale_bar.show_scale(self.view.pixels_per_m / self._m_per_unit)
 
 
-class MapDialog(QDialog):
-    """Nearly as large as the window. The subclass lays out `buttons`."""
+class MapDialog(Dialog):
+    """Nearly as large as the window."""
 
     def __init__(self, parent: QWidget, title: str, verb: str) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(title)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        super().__init__(parent, title, verb)
         self.resize(parent.window().size() * _SHARE_OF_WINDOW)
         self.setContentsMargins(12, 12, 12, 12)
-        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
-        self.ok = self.buttons.button(QDialogButtonBox.StandardButton.Ok)
-        self.ok.setText(verb)
         self.ok.setDefault(True)
-        self.buttons.accepted.connect(self.accept)
-        self.buttons.rejected.connect(self.reject)
-
-    def show_for(self, on_accept: Callable[[], object]) -> None:
-        self.accepted.connect(on_accept)
-        self.open()

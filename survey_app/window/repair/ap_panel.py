@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QLayout, QLineEdit
 
 from selfloc_core.repair.ap_positions import fitted_positions
 from selfloc_core.repair.ap_table import ApRow, ap_table
@@ -28,7 +28,20 @@ class ApPanel(Panel):
         super().__init__("APs", "access-point", session.document)
         self._session, self._pane, self._hearings = session, pane, Hearings()
         self.aps: list[ApRow] = []
-        self.layer, self.tree = ApLayer(pane.view), ApTree()
+        self.layer = ApLayer(pane.view)
+        self.on_map = switch(self, "APs on the map", "triangle-outline", self._draw_on_map, "Ctrl+4")
+        self.on_map.setIconText("On map")
+        self.on_map.setChecked(self._document.preference(_ON_THE_MAP, False))
+        for source in (session.advisor, session.results):
+            source.changed.connect(self.refresh)
+        self.refresh()
+
+    @property
+    def wanted(self) -> bool:
+        return self.isVisible() or self.on_map.isChecked()
+
+    def _build(self) -> QLayout:
+        self.tree = ApTree()
         self.search = QLineEdit(placeholderText="Find a name, address or network", clearButtonEnabled=True)
         self.details = label(kind="note", wrap=True)
         self.details.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -36,9 +49,6 @@ class ApPanel(Panel):
         self.details.setAlignment(Qt.AlignmentFlag.AlignTop)
 
         make = partial(action, self)
-        self.on_map = switch(self, "APs on the map", "triangle-outline", self._draw_on_map, "Ctrl+4")
-        self.on_map.setIconText("On map")
-        self.on_map.setChecked(self._document.preference(_ON_THE_MAP, False))
         self.rename = make("Rename…", "pencil-outline", self._ask_name, short_text="Rename")
         self.pin = make("Pin on the map…", "pin-outline", self._start_pinning, short_text="Pin")
         self.unpin = make("Unpin", "pin-off-outline", self._unpin)
@@ -47,18 +57,11 @@ class ApPanel(Panel):
         self.tree.addActions([self.rename, self.pin, self.unpin])
         self._hotspot_button = action_button(self.drop_hotspots)
         buttons = row(*map(action_button, self.tree.actions()), STRETCH, self._hotspot_button)
-        self._set_content(column(row(self.search, action_button(self.on_map)), self.tree, self.details, buttons))
 
         self.search.textChanged.connect(self._list)
         self.tree.itemSelectionChanged.connect(self._follow_choice)
         self.tree.switched.connect(self._switch, Qt.ConnectionType.QueuedConnection)
-        for source in (session.advisor, session.results):
-            source.changed.connect(self.refresh)
-        self.refresh()
-
-    @property
-    def wanted(self) -> bool:
-        return self.isVisible() or self.on_map.isChecked()
+        return column(row(self.search, action_button(self.on_map)), self.tree, self.details, buttons)
 
     def _read(self) -> None:
         assessment = self._session.results.assessment
@@ -101,8 +104,8 @@ class ApPanel(Panel):
     def _draw_on_map(self, shown: bool) -> None:
         self.on_map.setChecked(shown)
         self._document.prefer(_ON_THE_MAP, shown)
-        self._draw()
         self.refresh()
+        self._draw()
 
     def _hotspots(self) -> list[str]:
         return [ap.key for ap in self.aps if ap.hotspot and ap.enabled]

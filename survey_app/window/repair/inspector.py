@@ -3,7 +3,7 @@
 from functools import partial
 
 import pandas as pd
-from PySide6.QtWidgets import QCheckBox, QMenu
+from PySide6.QtWidgets import QCheckBox, QLayout, QMenu
 
 from selfloc_core.repair.inspection import Inspection, inspect
 from selfloc_core.repair.selection import Selection
@@ -24,18 +24,14 @@ class Inspector(Panel):
         super().__init__("Inspect", "chart-scatter-plot", document)
         self._menus = menus
         self._subject: Selection | None = None
-        self._built = False
 
     def show_selection(self, selection: Selection) -> None:
-        if not self._built:
-            self._build()
+        self._ensure_built()
         self._subject = selection
         self.ranged.setChecked(False)
         self.refresh()
 
-    def _build(self) -> None:
-        """Only when first needed, since charts are slow to make."""
-        self._built = True
+    def _build(self) -> QLayout:
         self.heading = label(kind="heading", wrap=True)
         self.signal, self.ap = choice("What is plotted", _SIGNALS), choice("The AP in the lower chart")
         self.ap.setMaximumWidth(220)
@@ -46,14 +42,13 @@ class Inspector(Panel):
         self.edit = menu_button("Edit", "pencil-outline", self._menu)
         top, footer = row(self.heading, self.signal), row(self.ap, STRETCH, self.ranged, self.edit)
         top.setStretch(0, 1)
-        content = column(top, column(self.spread, self.series, self.key, spacing=0), footer)
-        self._set_content(content)
 
         self.signal.activated.connect(self._plot)
         self.ap.currentIndexChanged.connect(self._plot_ap)
         self.spread.ap_clicked.connect(self.ap.setCurrentIndex)
         self.ranged.toggled.connect(self._offer_range)
         self.series.band.hide()
+        return column(top, column(self.spread, self.series, self.key, spacing=0), footer)
 
     def _read(self) -> None:
         if self._subject:

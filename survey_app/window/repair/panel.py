@@ -7,7 +7,7 @@ from survey_app.window.session.document import Document
 
 
 class Panel(QWidget):
-    """A tab of the drawer that follows the survey, but only while someone looks."""
+    """A tab of the drawer that follows the survey, but only while someone looks. It is built when first used."""
 
     def __init__(self, title: str, icon_name: str, document: Document) -> None:
         super().__init__()
@@ -25,16 +25,21 @@ class Panel(QWidget):
 
     def refresh(self) -> None:
         if self.wanted:
+            self._ensure_built()
             self._read()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
 
+    def _build(self) -> QLayout:
+        raise NotImplementedError
+
     def _read(self) -> None:
         raise NotImplementedError
 
-    def _set_content(self, content: QLayout) -> None:
-        self._pages.addWidget(frame(content, margins=(10, 10)))
+    def _ensure_built(self) -> None:
+        if self._pages.count() == 1:
+            self._pages.addWidget(frame(self._build(), margins=(10, 10)))
 
     def _show_content(self, there_is_some: bool, hint: str) -> None:
         self.hint.setText(hint)

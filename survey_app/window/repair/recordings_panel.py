@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 from PySide6.QtCore import QDateTime, QItemSelection, QItemSelectionModel, QPoint, Qt
-from PySide6.QtWidgets import QCheckBox, QDateTimeEdit, QHeaderView, QLineEdit, QMenu, QTableView
+from PySide6.QtWidgets import QCheckBox, QDateTimeEdit, QHeaderView, QLayout, QLineEdit, QMenu, QTableView
 
 from selfloc_core.repair.selection import Selection
 from selfloc_core.repair.time_ranges import TimeRange, recording_times
@@ -26,6 +26,8 @@ class RecordingsPanel(Panel):
         super().__init__("Recordings", "format-list-bulleted", document)
         self._view, self._menus = view, menus
         self._phones_off: set[str] = set()
+
+    def _build(self) -> QLayout:
         self.search = QLineEdit(placeholderText="Find a point", clearButtonEnabled=True)
         self.phone = choice("Whose recordings are listed")
         self.phone.setMaximumWidth(170)
@@ -38,17 +40,17 @@ class RecordingsPanel(Panel):
         self.model, self.table = RecordingTable(), QTableView(showGrid=False, wordWrap=False)
         self._set_up_table()
         self.summary = label(kind="note", wrap=True)
-        self.edit = menu_button("Edit", "pencil-outline", lambda: menus.for_selection(self.selection))
+        self.edit = menu_button("Edit", "pencil-outline", lambda: self._menus.for_selection(self.selection))
         footer = row(self.summary, self.edit)
         footer.setStretch(0, 1)
         filters = row(self.search, self.phone, self.phone_menu), row(self.between, self.start, self.end)
-        self._set_content(column(*filters, self.table, footer))
 
         for changed in (self.search.textChanged, self.phone.activated, self.between.toggled):
             changed.connect(self._list)
         for end in (self.start, self.end):
             end.setButtonSymbols(QDateTimeEdit.ButtonSymbols.NoButtons)
             end.dateTimeChanged.connect(self._follow_times)
+        return column(*filters, self.table, footer)
 
     @property
     def selection(self) -> Selection:

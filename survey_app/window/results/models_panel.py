@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTab
 from selfloc_core.evaluation.assessment import UNLIKE_NOTE, Assessment, cdf_span_m, comparable
 from selfloc_core.maps.scales import LINE_COLOURS
 from selfloc_core.survey.models import StoredModel, delete_model, rename_model, use_model
-from survey_app.window.dialogs import ask_texts
+from survey_app.window.dialogs import ask_name
 from survey_app.window.look.theme import icon
 from survey_app.window.look.widgets import STRETCH, button, column, label, plain_tooltip, row
 from survey_app.window.session.session import Session
@@ -23,6 +23,17 @@ class ModelsPanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._results, self._document = session.results, session.document
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self.layout() is None:
+            self._build()
+        self._results.compare(True)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._results.compare(False)
+
+    def _build(self) -> None:
+        """Only when first shown, since a chart is slow to make."""
         self.chart = pg.PlotWidget(enableMenu=False)
         self.chart.setToolTip("The share of scans that are located within each error")
         self.chart.setFixedHeight(_CHART_PX)
@@ -52,12 +63,6 @@ class ModelsPanel(QWidget):
         self.table.itemSelectionChanged.connect(self._follow_selection)
         self._results.compared.connect(self._refresh)
         self._refresh()
-
-    def showEvent(self, event: QShowEvent) -> None:
-        self._results.compare(True)
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        self._results.compare(False)
 
     @property
     def _selected(self) -> StoredModel | None:
@@ -122,8 +127,8 @@ class ModelsPanel(QWidget):
     def _ask_name(self) -> None:
         if stored := self._selected:
             explanation = f"What should {stored.title} be called?"
-            ask_texts(
-                self, "Rename", explanation, {"Name": ()}, lambda name: self._document.do(rename_model(stored, name))
+            ask_name(
+                self, "Rename", explanation, stored.name, lambda name: self._document.do(rename_model(stored, name))
             )
 
     def _delete(self) -> None:

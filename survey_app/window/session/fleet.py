@@ -1,15 +1,17 @@
 """The phones' readiness, and the ways to reach them."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from android_bridge.adb import server
-from android_bridge.adb.bridge import Bridge
 from android_bridge.readiness import Readiness, assess
 from survey_app.window.session.link import Link
 from survey_app.window.session.notices import Notices
 from survey_app.window.session.worker import Worker
+
+if TYPE_CHECKING:
+    from android_bridge.adb.bridge import Bridge
 
 _LOOK_EVERY_MS = 500
 
@@ -25,8 +27,9 @@ class Fleet(QObject):
         self.adb_problem: str | None = None
         self.network_endpoint: str | None = None
         self._link, self._notices = link, notices
-        self._worker = Worker("wireless", notices)  # pairing can take many seconds, which a capture must not wait for
+        self._worker = Worker("adb", notices)  # pairing can take many seconds, which a capture must not wait for
         self._bridge: Bridge | None = None
+        self._bridge_due = use_adb
         self._offered: set[str | None] = set()
         self._timer = QTimer(self, interval=_LOOK_EVERY_MS)
         self._timer.timeout.connect(self._look)
@@ -45,10 +48,14 @@ class Fleet(QObject):
             self._bridge.reinstall(phone_id)
 
     def pair(self, address: str, code: str) -> None:
+        from android_bridge.adb import server
+
         news = "Paired. If the phone does not appear, choose Phones → Connect by wireless debugging."
         self._worker.run(partial(server.pair, address, code), lambda _: self._notices.news.emit(news))
 
     def connect_to(self, address: str) -> None:
+        from android_bridge.adb import server
+
         self._worker.run(partial(server.connect, address))
 
     def open_network(self, address: str) -> None:
@@ -69,10 +76,16 @@ class Fleet(QObject):
             self._notices.news.emit("Network mode is on: a phone that has been plugged in once can now be unplugged.")
         self.changed.emit()
 
+    def _start_bridge(self) -> None:
+        from android_bridge.adb.bridge import Bridge  # adbutils takes a tenth of a second to import
+
+        self._bridge = Bridge(self._link.hub)
+
     def _look(self) -> None:
         # Not sooner: the last survey's bridge lives until this survey has opened, and puts settings back as it closes.
-        if self.uses_adb and not self._bridge:
-            self._bridge = Bridge(self._link.hub)
+        if self._bridge_due:
+            self._bridge_due = False
+            self._worker.run(self._start_bridge)
         bridge = self._bridge
         found = assess(self._link.hub, bridge.attachments() if bridge else ()), bridge.problem if bridge else None
         if found != (self.rows, self.adb_problem):

@@ -3,11 +3,13 @@ from itertools import groupby
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from selfloc_core.training.progress import Progress
 from survey_app.window.look.theme import COLOURS
-from survey_app.window.look.widgets import column
+
+_HEIGHT_PX, _MARGIN_PX = 48, 4
 
 
 class LossCurve(QWidget):
@@ -15,20 +17,21 @@ class LossCurve(QWidget):
 
     def __init__(self) -> None:
         super().__init__(toolTip="The training loss, phase by phase, each on its own scale")
-        plot = pg.PlotWidget(background=COLOURS.panel, enableMenu=False)
-        plot.hideAxis("left")
-        plot.hideAxis("bottom")
-        plot.hideButtons()
-        plot.setMouseEnabled(x=False, y=False)
-        plot.setYRange(0, 1, padding=0.1)
-        self.curve = plot.plot(pen=pg.mkPen(COLOURS.accent, width=1.5), connect="finite")
-        self.setLayout(column(plot))
-        self.setFixedHeight(48)
+        self.heights: list[float] = []  # from 0 to 1, with NaN after each phase
+        self.setFixedHeight(_HEIGHT_PX)
 
     def show_progress(self, progress: Sequence[Progress]) -> None:
-        heights: list[float] = []
+        self.heights = []
         for _, phase in groupby((step for step in progress if step.loss is not None), lambda step: step.phase):
             losses = np.array([step.loss for step in phase])
-            heights += [*(losses - losses.min()) / (np.ptp(losses) or 1), np.nan]
-        self.curve.setData(heights)
-        self.setVisible(bool(heights))
+            self.heights += [*(losses - losses.min()) / (np.ptp(losses) or 1), np.nan]
+        self.setVisible(bool(self.heights))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        x = np.linspace(_MARGIN_PX, self.width() - _MARGIN_PX, len(self.heights))
+        y = _HEIGHT_PX - _MARGIN_PX - np.array(self.heights) * (_HEIGHT_PX - 2 * _MARGIN_PX)
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), COLOURS.panel)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.strokePath(pg.arrayToQPath(x, y, connect="finite"), pg.mkPen(COLOURS.accent, width=1.5))

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
 from android_bridge.readiness import Readiness
-from survey_app.window.look.widgets import action
+from survey_app.window.look.widgets import action, plain_caption
 from survey_app.window.phone_prompts import ask_to_reinstall, show_checks
 from survey_app.window.session.session import Session
 
@@ -29,7 +29,7 @@ class PhoneMenu(QMenu):
         else:
             self._offer("Lead from this phone", "flag", partial(session.leading.appoint, phone.phone_id))
         if (last := session.capturing.last_point_of(phone.phone_id)) and not session.capturing.target:
-            text = f"Redo {last.point} with this phone".replace("&", "&&")
+            text = plain_caption(f"Redo {last.point} with this phone")
             self._offer(text, "refresh", partial(session.capturing.redo, phone.phone_id))
 
     def _offer(self, text: str, icon_name: str, run: Callable[[], object]) -> None:

@@ -46,16 +46,22 @@ class TrainCard(Card):
         self.signals.setEnabled(not running)
         self.note.setText(_describe(progress) if running else METHODS[self.method.currentText()].summary)
         self.bar.setVisible(running)
-        self.bar.setRange(0, progress[-1].total if progress else 0)
-        self.bar.setValue(progress[-1].done if progress else 0)
+        counting = _counting(progress)
+        self.bar.setRange(0, counting.total if counting else 0)
+        self.bar.setValue(counting.done if counting else 0)
         self.loss.show_progress(progress)
+
+
+def _counting(progress: Sequence[Progress]) -> Progress | None:
+    """The phase under way. Between phases there is work that nobody counts, and a full bar would seem to hang."""
+    return progress[-1] if progress and progress[-1].done < progress[-1].total else None
 
 
 def _describe(progress: Sequence[Progress]) -> str:
     if not progress:
         return "Preparing the scans and the method…"
     latest = progress[-1]
-    parts = [latest.phase]
+    parts = [f"{latest.phase}, {latest.done:,} of {latest.total:,}"]
     if latest.loss is not None:
         parts.append(f"loss {latest.loss:.3f}")
     if latest.held_out_error_m is not None:

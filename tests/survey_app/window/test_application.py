@@ -33,6 +33,13 @@ def test_ctrl_c_closes_the_window_cleanly_and_torch_was_never_imported(demo):
     assert "Traceback" not in ended.stderr
 
 
+def test_the_window_opens_without_the_libraries_that_are_slow_to_import():
+    code = "import sys, survey_app.window.main_window; print(*sys.modules)"
+    imported = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout.split()
+    assert "PySide6" in imported
+    assert not {"adbutils", "ezdxf", "matplotlib", "numba", "scipy", "sklearn", "torch"} & set(imported)
+
+
 @pytest.mark.usefixtures("themed_qapp", "nothing_left_running")
 def test_a_missing_survey_is_refused_before_a_window_opens(tmp_path):
     with pytest.raises(InputError, match="There is no survey"):

@@ -12,10 +12,12 @@ from PySide6.QtWidgets import QApplication, QWidget
 from typer.testing import CliRunner
 
 from selfloc_core.survey.loading import load_scans
+from selfloc_core.survey.preferences import Preferences
 from selfloc_core.survey.storing import add_scans
 from selfloc_core.survey.survey import Survey
 from selfloc_core.tables.scan_table import from_table
 from survey_app.cli.main import app
+from survey_app.window.resuming import Outlook
 from tests.benchmarks.driving import settle
 from tests.benchmarks.soak import vitals
 from tests.sites import GRID, stops
@@ -63,9 +65,12 @@ def test_a_second_window_only_views_and_a_crash_costs_nothing(surveyor, demo):
         def scans():
             return survey.database.value("SELECT count(*) FROM scans")
 
+        def panel_kept():
+            return Preferences(survey).get("outlook", Outlook()).panel
+
         try:
             at_first = scans()
-            surveyor.wait(lambda: first.poll() or scans() > at_first + 15)
+            surveyor.wait(lambda: first.poll() or (scans() > at_first + 15 and panel_kept()))
             surveyor.open(demo)
             surveyor.wait_for_notice("open in another window")
             assert "(view only)" in surveyor.window.windowTitle()
