@@ -1,7 +1,9 @@
 """How fast models train and locate: python -m tests.benchmarks.models PUBLIC_DATA"""
 
 import multiprocessing
+import os
 import resource
+import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -19,7 +21,7 @@ from selfloc_core.training.material import Material
 from selfloc_core.training.options import TrainingOptions
 from selfloc_core.training.train import train
 from tests.benchmarks.feng import read_site
-from tests.sites import stops, walk
+from tests.sites import GRID, HALL, stops, trained, walk
 
 SCAN_PERIOD_S = 0.3
 AP_REACH_M = 35
@@ -67,6 +69,22 @@ def office(folder, with_paper):
     copies = (asked.assign(recording=asked["recording"] + f" {number}") for number in range(-(-100_000 // len(asked))))
     many = pd.concat(copies, ignore_index=True)[:100_000]
     yield "Feng office: locate on 100,000 scans", len(many) / timed(model.locate, many)[1], "scans/s"
+    many_signals = np.resize(asked_signals, (len(many), asked_signals.shape[1]))
+    yield "Feng office: extra trees on the same", len(many) / timed(trees.predict, many_signals)[1], "scans/s"
+
+
+def first_use():
+    """With nothing compiled yet."""
+    material = Material(from_table(stops(GRID)).scans)
+    with tempfile.TemporaryDirectory() as os.environ["NUMBA_CACHE_DIR"]:
+        first_s, second_s = (timed_training(material, "radio-map")[1] for _ in range(2))
+    yield "Compiling the tracker, once after installing", first_s - second_s, "s"
+
+
+def long_walk():
+    model = train(Material(from_table(stops(GRID, noise_m=0.7)).scans, {"": HALL}), TrainingOptions())
+    path = walk([(1, 1), (11, 1), (11, 7), (1, 7)] * 950, period_s=SCAN_PERIOD_S, noise_m=0.7)
+    yield f"Made-up hall: locate on a walk of {len(path):,} scans", len(path) / timed(model.locate, path)[1], "scans/s"
 
 
 def campus(folder):
@@ -97,14 +115,16 @@ def peak_gb():
 
 
 def report(measurements, *arguments):
+    if measurements is not first_use:
+        trained(stops(GRID))  # loads the compiled tracker
     for name, value, unit in measurements(*arguments):
-        print(f"{name:48}{value:10,.2f} {unit}", flush=True)
+        print(f"{name:52}{value:10,.2f} {unit}", flush=True)
 
 
 def main(public_data: Path, paper: bool = True) -> None:
     """Each site gets a process of its own, so that its peak memory is its own."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
-        for job in ((office, public_data, paper), (campus, public_data), (large_floor,)):
+        for job in ((first_use,), (office, public_data, paper), (long_walk,), (campus, public_data), (large_floor,)):
             pool.submit(report, *job).result()
 
 
