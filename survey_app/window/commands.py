@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QWidget
 
-from survey_app.window.capture_commands import CaptureCommands
+from survey_app.window.capture.commands import CaptureCommands
 from survey_app.window.data.commands import DataCommands
 from survey_app.window.drawer import Drawer
 from survey_app.window.look.widgets import Menus, action, keys_of, plain_caption, plain_tooltip

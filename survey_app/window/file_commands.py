@@ -16,6 +16,7 @@ from survey_app.window.dialogs import ask_file_to_save, ask_files_to_open
 from survey_app.window.look.theme import icon
 from survey_app.window.look.widgets import action, plain_caption
 from survey_app.window.opener import Request
+from survey_app.window.plan.commands import PLAN_FILES
 from survey_app.window.session.notices import Notices
 from survey_app.window.settings import recent_surveys, set_recent_surveys
 from survey_app.window.workspace import Workspace
@@ -96,8 +97,7 @@ class FileCommands(QObject):
         def start(paths: list[Path]) -> None:
             self._ask_new(str(paths[0].with_suffix("")), opening_plan(paths[0]))
 
-        patterns = " ".join(f"*{suffix}" for suffix in PLAN_SUFFIXES)
-        ask_files_to_open(self._parent, "Start from a floor plan", f"Floor plans ({patterns})", start)
+        ask_files_to_open(self._parent, "Start from a floor plan", PLAN_FILES, start)
 
     def _ask_open(self) -> None:
         ask_files_to_open(self._parent, "Open a survey", "Surveys (*.survey)", lambda paths: self.open_path(paths[0]))

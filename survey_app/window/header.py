@@ -3,9 +3,9 @@
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from selfloc_core.survey.floors import floor_title
 from survey_app.window.commands import Commands
-from survey_app.window.look.widgets import action_button, choice, label, plain_tooltip, progress_bar, row
+from survey_app.window.look.widgets import action_button, label, plain_tooltip, progress_bar, row
+from survey_app.window.map.floor_chooser import FloorChooser
 from survey_app.window.map.view import MapView
 from survey_app.window.session.session import Session
 
@@ -15,7 +15,7 @@ _ROOMY_PX = 760
 class Header(QWidget):
     def __init__(self, session: Session, commands: Commands, view: MapView) -> None:
         super().__init__()
-        self._document, self._transfer, self._view = session.document, session.transfer, view
+        self._document, self._transfer = session.document, session.transfer
         self.advice = label(kind="advice", wrap=True)
         self.advice.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.advice.ensurePolished()
@@ -23,8 +23,7 @@ class Header(QWidget):
         self.badge = label("Simulated", "badge")
         self.view_only = label("View only", "badge")
         self.view_only.setToolTip(plain_tooltip(self._document.view_only))
-        self.floors = choice("The floor on the map")
-        self.floors.setMaximumWidth(200)
+        self.floors = FloorChooser(self._document, view)
         self._busy = progress_bar()
         self._busy.setRange(0, 0)
         self._busy.setFixedWidth(70)
@@ -38,28 +37,14 @@ class Header(QWidget):
         self.badge.setVisible(self._document.simulated)
         self.view_only.setVisible(bool(self._document.view_only))
 
-        self.floors.activated.connect(self._choose_floor)
-        self._document.changed.connect(self._list_floors)
         self._document.worker.busy_changed.connect(self._show_busy)
         self._transfer.worker.busy_changed.connect(self._show_busy)
-        self._list_floors()
+        self.floors.refresh()
         self._show_busy()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         for tool in self._spare:  # the wheel zooms too, and the advice needs the room
             self._buttons[tool].setVisible(self.width() >= _ROOMY_PX)
-
-    def _choose_floor(self, index: int) -> None:
-        self._document.show_floor(self.floors.itemData(index))
-        self._view.fit()
-
-    def _list_floors(self) -> None:
-        floor_map = self._document.map
-        self.floors.clear()
-        for name in floor_map.floor_names:
-            self.floors.addItem(floor_title(name), name)
-        self.floors.setCurrentIndex(self.floors.findData(floor_map.floor.name))
-        self.floors.setVisible(len(floor_map.floor_names) > 1 or bool(floor_map.floor.name))
 
     def _show_busy(self) -> None:
         self._busy.setVisible(self._document.worker.busy or self._transfer.worker.busy)

@@ -13,7 +13,7 @@ from selfloc_core.survey.recording import Target
 from survey_app.window.file_commands import FileCommands, opening_plan
 from survey_app.window.help import NAME, help_actions, theme_menu
 from survey_app.window.look.theme import COLOURS, icon
-from survey_app.window.look.widgets import action
+from survey_app.window.look.widgets import action, add_groups
 from survey_app.window.opener import Opener, Request
 from survey_app.window.session.document import Document
 from survey_app.window.session.link import Phones
@@ -142,10 +142,7 @@ class MainWindow(QMainWindow):
         menus["&Help"] = [[files.demo, files.practise], self._help]
         bar = QMenuBar()
         for title, groups in menus.items():
-            menu = bar.addMenu(title)
-            for group in groups:
-                menu.addSeparator()  # Qt hides a leading one
-                menu.addActions(group)
+            add_groups(bar.addMenu(title), groups)
         self.setMenuBar(bar)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from survey_app.window.look.widgets import button, counted, label
+from survey_app.window.look.widgets import button, clock_text, counted, label
 from survey_app.window.map.tools import Tool
 from survey_app.window.session.session import Session
 
@@ -60,6 +60,5 @@ class WalkTool(Tool):
 
     def _show_time(self) -> None:
         if walk := self._walking.running:
-            minutes, seconds = divmod(int(walk.elapsed_s), 60)
             scans = sum(progress.stored for progress in walk.progress.values())
-            self.clock.setText(f"{minutes}:{seconds:02} · {counted(scans, 'scan')}")
+            self.clock.setText(f"{clock_text(walk.elapsed_s)} · {counted(scans, 'scan')}")

@@ -93,6 +93,24 @@ def menu_button(text: str, icon_name: str, make_menu: Callable[[], QMenu], *, ic
     return made
 
 
+def popup_menu(parent: QWidget) -> QMenu:
+    """For one showing."""
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return menu
+
+
+def offer(menu: QMenu, text: str, icon_name: str, run: Callable[[], object]) -> None:
+    menu.addAction(action(menu, plain_caption(text), icon_name, run))
+
+
+def add_groups(menu: QMenu, groups: Iterable[list[QAction]]) -> QMenu:
+    for group in groups:
+        menu.addSeparator()  # Qt hides a leading one
+        menu.addActions(group)
+    return menu
+
+
 def empty_state(icon_name: str, text: QLabel) -> QFrame:
     """Stands where a list will be, and says how to fill it."""
     emblem = label()
@@ -150,6 +168,10 @@ def plain_caption(text: str) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def clock_text(time_s: float) -> str:
+    return f"{time_s // 60:.0f}:{int(time_s % 60):02}"
 
 
 def _box(direction: QBoxLayout.Direction, parts: tuple[_Part, ...], spacing: int) -> QBoxLayout:

@@ -1,7 +1,7 @@
 """The map with its legends, kept in step with the session."""
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPoint, QRectF, Qt, Signal
+from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QApplication, QSizePolicy, QWidget
 
@@ -76,8 +76,7 @@ class MapPane(QWidget):
     def _make_room_for_results(self) -> None:
         self.points.set_quiet(self.results.outline is not None)
         # A survey of walks alone has no points, and then the heatmap is all there is to look at.
-        left, bottom, right, top = self._session.document.map.bounds_m(self.results.outline)
-        self.view.set_extent(QRectF(left, bottom, right - left, top - bottom))
+        self.view.set_extent(self._session.document.map.bounds_m(self.results.outline))
 
     def _show_capture(self) -> None:
         targets, floor = self._session.capturing.targets, self._session.document.map.floor.name

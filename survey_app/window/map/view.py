@@ -60,9 +60,9 @@ class MapView(QWidget):
         self.canvas.showAxis("left", shown)
         self.canvas.showAxis("bottom", shown)
 
-    def set_extent(self, extent_m: QRectF) -> None:
-        """What `fit` shows. The view follows it until the user pans or zooms."""
-        self._extent_m = extent_m
+    def set_extent(self, bounds_m: tuple[float, float, float, float]) -> None:
+        """Left, bottom, right and top of what `fit` shows. The view follows it until the user pans or zooms."""
+        self._extent_m = QRectF(QPointF(*bounds_m[:2]), QPointF(*bounds_m[2:]))
         self._keep_fitted()
 
     def fit(self) -> None:

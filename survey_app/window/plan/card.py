@@ -1,10 +1,9 @@
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu
 
 from floorplans.drawing import size_text
 from survey_app.window.commands import Commands
 from survey_app.window.guidance import Step
-from survey_app.window.look.widgets import action, action_button, label
+from survey_app.window.look.widgets import action_button, add_groups, label, menu_button, popup_menu
 from survey_app.window.plan.grid_tool import GridTool
 from survey_app.window.plan.workload import workload
 from survey_app.window.session.document import Document
@@ -18,21 +17,17 @@ class PlanCard(Card):
         self.note = label(kind="note", wrap=True)
         self._open = action_button(plan.open_plan)
         self._scale, self._area, self._grid = map(action_button, (plan.set_scale, plan.draw_area, plan.set_grid))
-        self.more = action_button(
-            action(plan, "Scale, crop, rotate, floors…", "dots-vertical", self._offer), icon_only=True
+        self.more = menu_button(
+            "Scale, crop, rotate, floors…",
+            "dots-vertical",
+            lambda: add_groups(popup_menu(self), plan.rarer),
+            icon_only=True,
         )
         buttons = [self._open, self._scale, self._area, self._grid, self.more]
         super().__init__(Step.PLAN, beside_title=buttons, body=[self.note])
-        self._menu = QMenu(self)
-        for group in plan.rarer:
-            self._menu.addSeparator()
-            self._menu.addActions(group)
         document.changed.connect(self._refresh)
         self._choices.changed.connect(self._refresh)
         self._refresh()
-
-    def _offer(self) -> None:
-        self._menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))
 
     def _refresh(self) -> None:
         floor_map = self._document.map

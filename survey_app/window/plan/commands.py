@@ -24,7 +24,7 @@ from survey_app.window.plan.opening import Opening
 from survey_app.window.plan.rotate_tool import RotateTool
 from survey_app.window.session.session import Session
 
-_KIND = f"Floor plans ({' '.join(f'*{suffix}' for suffix in PLAN_SUFFIXES)})"
+PLAN_FILES = f"Floor plans ({' '.join(f'*{suffix}' for suffix in PLAN_SUFFIXES)})"
 
 
 class PlanCommands(QObject):
@@ -89,7 +89,7 @@ class PlanCommands(QObject):
         self.remove_floor.setEnabled(bool(floor_map.floor_names))
 
     def _ask_file(self) -> None:
-        ask_files_to_open(self._parent, "Open a floor plan", _KIND, lambda paths: self.open_file(paths[0]))
+        ask_files_to_open(self._parent, "Open a floor plan", PLAN_FILES, lambda paths: self.open_file(paths[0]))
 
     def _add(self, name: str, elevation_m: float) -> None:
         add = partial(floor_edits.add_floor, name=name, elevation_m=elevation_m)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import shapely
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QWidget
 
 from floorplans.plan import Plan
@@ -42,9 +42,7 @@ class Preview(QFrame):
         seen = [plan.outline() if plan else None, shapely.MultiPoint(also_xy)]
         left, bottom, right, top = shapely.total_bounds(seen).tolist()
         margin = _MARGIN * max(right - left, top - bottom) or 1
-        self.view.set_extent(
-            QRectF(left, bottom, right - left, top - bottom).adjusted(-margin, -margin, margin, margin)
-        )
+        self.view.set_extent((left - margin, bottom - margin, right + margin, top + margin))
         self.view.fit()
 
     def show_scale(self, m_per_unit: float | None) -> None:

@@ -10,6 +10,7 @@ from selfloc_core.survey import edits
 from selfloc_core.survey.survey import Pin
 from survey_app.window.look.theme import COLOURS
 from survey_app.window.look.widgets import label
+from survey_app.window.map.strokes import Tags
 from survey_app.window.map.tools import Tool
 from survey_app.window.map.view import MapView
 from survey_app.window.session.document import Document
@@ -23,23 +24,17 @@ class ApLayer:
     """A pinned AP is a solid triangle, and a fitted one is hollow."""
 
     def __init__(self, view: MapView) -> None:
-        self._view = view
         self.markers = pg.ScatterPlotItem(symbol="t1")
-        self.tags: list[pg.TextItem] = []
+        self.tags = Tags(view, (0.5, -0.6), COLOURS.ink)
         view.add(self.markers)
 
     def show_aps(self, aps: Sequence[ApRow], floor: str, chosen: Collection[str]) -> None:
         here = [(ap, ap.position.xy_m) for ap in aps if ap.position and ap.position.floor == floor]
         self.markers.setData([_marker(ap, xy_m, ap.key in chosen) for ap, xy_m in here])
-        while self.tags:
-            self._view.remove(self.tags.pop())
         names = {ap.radio: (ap.name, xy_m) for ap, xy_m in reversed(here)}
         if len(names) > _MOST_NAMES:
             names = {ap.radio: (ap.name, xy_m) for ap, xy_m in reversed(here) if ap.key in chosen}
-        for name, xy_m in list(names.values())[:_MOST_NAMES]:
-            self.tags.append(tag := pg.TextItem(name, COLOURS.ink, anchor=(0.5, -0.35), fill=f"{COLOURS.paper}d0"))
-            tag.setPos(*xy_m)
-            self._view.add(tag)
+        self.tags.show_tags(list(names.values())[:_MOST_NAMES])
 
 
 def _marker(ap: ApRow, xy_m: tuple[float, float], chosen: bool) -> dict[str, object]:

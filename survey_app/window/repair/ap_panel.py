@@ -68,10 +68,10 @@ class ApPanel(Panel):
         model = self._session.advisor.model or (assessment and assessment.model)  # the guide's is the more recent
 
         def tabulate(survey: Survey) -> list[ApRow]:
-            hearings = self._hearings.read(survey, lambda: self.reader.closing)
+            hearings = self._hearings.read(survey, lambda: self._ending)
             return ap_table(survey, fitted_positions(model) if model else {}, hearings)
 
-        self.reader.read(tabulate, self._show)
+        self._look(tabulate, self._show)
 
     def _show(self, aps: list[ApRow]) -> None:
         self._show_content(bool(aps), "Access points are listed here once a phone has heard them: capture a point.")

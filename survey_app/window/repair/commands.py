@@ -50,7 +50,7 @@ class RepairCommands(QObject):
 
     def close(self) -> None:
         for panel in self.panels:
-            panel.reader.close()
+            panel.finish()
 
     def _offer_point_menu(self, point: Point, screen_position: QPoint) -> None:
         self._repair_menus.for_selection(select_point(self._document.map, point)).popup(screen_position)

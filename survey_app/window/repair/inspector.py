@@ -53,7 +53,7 @@ class Inspector(Panel):
     def _read(self) -> None:
         if self._subject:
             now = self._subject.now_among(self._document.map.recordings)
-            self.reader.read(partial(inspect, recordings=now.recordings), partial(self._show, now.name, now.recordings))
+            self._look(partial(inspect, recordings=now.recordings), partial(self._show, now.name, now.recordings))
         else:
             self._show_content(False, _HINT)
 

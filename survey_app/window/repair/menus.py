@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
 from selfloc_core.repair.moving import is_cell
@@ -11,7 +11,7 @@ from selfloc_core.repair.selection import EditOf, Selection
 from selfloc_core.scans.batch import Role
 from selfloc_core.survey import edits
 from survey_app.window.dialogs import ask_name
-from survey_app.window.look.widgets import action, plain_caption
+from survey_app.window.look.widgets import offer, popup_menu
 from survey_app.window.session.document import Document
 
 ROLE_NAMES = {Role.TRAIN: "training", Role.TEST: "test", Role.UNLABELLED: "unlabelled"}
@@ -27,30 +27,33 @@ class RepairMenus(QObject):
         self._document, self._parent = document, parent
 
     def for_selection(self, selection: Selection) -> QMenu:
-        menu, rows = self._menu(), selection.recordings
+        menu, rows = popup_menu(self._parent), selection.recordings
         if selection.span is None:
-            _offer(menu, "Inspect", "chart-scatter-plot", partial(self.inspection_asked.emit, selection))
-        _offer(menu, "Move…", "cursor-move", partial(self.move_asked.emit, selection))
+            offer(menu, "Inspect", "chart-scatter-plot", partial(self.inspection_asked.emit, selection))
+        offer(menu, "Move…", "cursor-move", partial(self.move_asked.emit, selection))
         if selection.point and not is_cell(self._document.map, selection.point):
-            _offer(menu, "Rename…", "pencil-outline", partial(self._ask_point_name, selection))
+            offer(menu, "Rename…", "pencil-outline", partial(self._ask_point_name, selection))
         self._offer_roles(menu, selection)
         if rows["own_switch"].any():
-            _offer(menu, "Switch off", "eye-off-outline", self._doing(selection, partial(edits.switch, on=False)))
+            offer(menu, "Switch off", "eye-off-outline", self._doing(selection, partial(edits.switch, on=False)))
         if not rows["own_switch"].all():
-            _offer(menu, "Switch on", "eye-outline", self._doing(selection, partial(edits.switch, on=True)))
+            offer(menu, "Switch on", "eye-outline", self._doing(selection, partial(edits.switch, on=True)))
         for phone in rows["device"][rows["own_switch"] & ~rows["enabled"]].unique():
-            _offer(menu, f"Switch on the phone {phone}", "cellphone", self._switching_phone(phone, on=True))
-        _offer(menu, "Delete", "trash-can-outline", partial(self.delete, selection))
+            offer(menu, f"Switch on the phone {phone}", "cellphone", self._switching_phone(phone, on=True))
+        offer(menu, "Delete", "trash-can-outline", partial(self.delete, selection))
         return menu
 
     def for_phone(self, name: str, *, on: bool) -> QMenu:
         recordings = self._document.map.recordings
-        menu, selection = self._menu(), Selection(f"the scans of {name}", recordings[recordings["device"] == name])
-        _offer(menu, "Rename…", "pencil-outline", partial(self._ask_phone_name, name))
+        menu, selection = (
+            popup_menu(self._parent),
+            Selection(f"the scans of {name}", recordings[recordings["device"] == name]),
+        )
+        offer(menu, "Rename…", "pencil-outline", partial(self._ask_phone_name, name))
         self._offer_roles(menu, selection)
         text, icon_name = ("Switch off", "eye-off-outline") if on else ("Switch on", "eye-outline")
-        _offer(menu, text, icon_name, self._switching_phone(name, on=not on))
-        _offer(menu, "Delete all its scans", "trash-can-outline", partial(self.delete, selection))
+        offer(menu, text, icon_name, self._switching_phone(name, on=not on))
+        offer(menu, "Delete all its scans", "trash-can-outline", partial(self.delete, selection))
         return menu
 
     def delete(self, selection: Selection) -> None:
@@ -58,16 +61,11 @@ class RepairMenus(QObject):
         told = partial(self._document.notices.news.emit, f"Deleted {selection.name}. Undo brings it back.")
         self._document.record(partial(selection.apply, edit_of=discard), told)
 
-    def _menu(self) -> QMenu:
-        menu = QMenu(self._parent)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        return menu
-
     def _offer_roles(self, menu: QMenu, selection: Selection) -> None:
         menu.addSeparator()
         for role in selection.other_roles:
             relabel = self._doing(selection.open_to(role), partial(edits.set_role, role=role))
-            _offer(menu, f"Mark as {ROLE_NAMES[role]}", _ROLE_ICONS[role], relabel)
+            offer(menu, f"Mark as {ROLE_NAMES[role]}", _ROLE_ICONS[role], relabel)
         menu.addSeparator()
 
     def _doing(self, selection: Selection, edit_of: EditOf) -> Callable[[], None]:
@@ -88,7 +86,3 @@ class RepairMenus(QObject):
 
         explanation = "Exports carry this name. Models know a phone by its name, so train again afterwards."
         ask_name(self._parent, "Rename the phone", explanation, name, rename)
-
-
-def _offer(menu: QMenu, text: str, icon_name: str, run: Callable[[], object]) -> None:
-    menu.addAction(action(menu, plain_caption(text), icon_name, run))

@@ -1,9 +1,15 @@
+from collections.abc import Callable
+from typing import TypeVar
+
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QStackedLayout, QWidget
 
+from selfloc_core.survey.survey import Survey
 from survey_app.window.look.widgets import empty_state, frame, label
-from survey_app.window.repair.reader import Reader
 from survey_app.window.session.document import Document
+from survey_app.window.session.worker import Worker
+
+T = TypeVar("T")
 
 
 class Panel(QWidget):
@@ -12,7 +18,8 @@ class Panel(QWidget):
     def __init__(self, title: str, icon_name: str, document: Document) -> None:
         super().__init__()
         self.title, self.icon_name = title, icon_name
-        self.reader = Reader(title, document)
+        self.worker = Worker(title, document.notices)  # of its own, so that edits do not wait for it
+        self._ending = False
         self.hint = label("Reading the survey…", "note", wrap=True)
         self._document = document
         self._pages = QStackedLayout(self)
@@ -28,6 +35,10 @@ class Panel(QWidget):
             self._ensure_built()
             self._read()
 
+    def finish(self) -> None:
+        self._ending = True
+        self.worker.abandon()
+
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
 
@@ -36,6 +47,11 @@ class Panel(QWidget):
 
     def _read(self) -> None:
         raise NotImplementedError
+
+    def _look(self, look: Callable[[Survey], T], then: Callable[[T], object]) -> None:
+        """It replaces the looks that have not begun."""
+        self.worker.drop_waiting()
+        self.worker.run(self._document.apart(look), then)
 
     def _ensure_built(self) -> None:
         if self._pages.count() == 1:

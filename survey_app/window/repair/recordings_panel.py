@@ -92,7 +92,7 @@ class RecordingsPanel(Panel):
             rows = recordings[recordings["scans"] > 0].join(recording_times(survey))
             return rows.assign(place=rows["point"].where(rows["point"] != "", rows["name"])), survey.phones_off()
 
-        self.reader.read(look, lambda found: self._show(*found))
+        self._look(look, lambda found: self._show(*found))
 
     def _show(self, recordings: pd.DataFrame, phones_off: set[str]) -> None:
         self._recordings, self._phones_off = recordings, phones_off

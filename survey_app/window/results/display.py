@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QFrame, QWidget
 
-from selfloc_core.survey.floors import floor_title
-from survey_app.window.look.widgets import button, choice, column, frame, label, row
+from survey_app.window.look.widgets import button, column, frame, label, row
+from survey_app.window.map.floor_chooser import FloorChooser
 from survey_app.window.map.view import MapView
 from survey_app.window.plan.ground_layer import GroundLayer
 from survey_app.window.results.fitting import ElidedLabel
@@ -28,7 +28,7 @@ class Display(QFrame):
         self._session = session
         self.view = MapView()
         self._ground, self.live = GroundLayer(self.view), LiveLayer(self.view, _SIZE)
-        self.floors, self.note = choice("The floor on the map"), ElidedLabel()
+        self.floors, self.note = FloorChooser(session.document, self.view), ElidedLabel()
         badge = label("Simulated site", "badge")
         bar = row(label(self.windowTitle(), "heading"), badge, self.floors, self.note, spacing=14)
         bar.addWidget(button("Leave (Esc)", self.close))
@@ -37,26 +37,16 @@ class Display(QFrame):
         badge.setVisible(session.document.simulated)
         for key in ("Esc", "F11"):
             QShortcut(QKeySequence(key), self).activated.connect(self.close)
-        self.floors.activated.connect(self._choose_floor)
+        self.floors.refresh()
         session.document.changed.connect(self._show_floor)
         session.tracking.moved.connect(self._show_phones)
         self._show_floor()
-
-    def _choose_floor(self, index: int) -> None:
-        self._session.document.show_floor(self.floors.itemData(index))
-        self.view.fit()
 
     def _show_floor(self) -> None:
         floor_map = self._session.document.map
         self._ground.show_floor(replace(floor_map, points=replace(floor_map.points, members=())))
         self.view.show_axes(floor_map.plan is None)
-        left, bottom, right, top = floor_map.bounds_m()
-        self.view.set_extent(QRectF(left, bottom, right - left, top - bottom))
-        self.floors.clear()
-        for name in floor_map.floor_names:
-            self.floors.addItem(floor_title(name), name)
-        self.floors.setCurrentIndex(self.floors.findData(floor_map.floor.name))
-        self.floors.setVisible(len(floor_map.floor_names) > 1)
+        self.view.set_extent(floor_map.bounds_m())
         self._show_phones()
 
     def _show_phones(self) -> None:

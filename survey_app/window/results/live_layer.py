@@ -32,7 +32,7 @@ class LiveDot(pg.ItemGroup):  # type: ignore[misc]
     def __init__(self, name: str, colour: QColor, size: float) -> None:
         super().__init__()
         self.setZValue(_OVER_THE_POINTS)
-        self._colour, self._size = colour, size
+        self.colour, self._size = colour, size
         self.sighting: Sighting | None = None
         self.stale: bool | None = None
         self.trail = QGraphicsPathItem(self)
@@ -90,7 +90,7 @@ class LiveDot(pg.ItemGroup):  # type: ignore[misc]
 
     def _dress(self) -> None:
         """A stale dot is hollow, grey and dashed, so that it differs by more than its colour."""
-        colour = QColor(COLOURS.muted) if self.stale else self._colour
+        colour = QColor(COLOURS.muted) if self.stale else self.colour
         self.circle.setPen(
             pg.mkPen(colour, width=1.5, style=Qt.PenStyle.DashLine if self.stale else Qt.PenStyle.SolidLine)
         )
@@ -111,12 +111,13 @@ class LiveLayer:
 
     def show_phones(self, phones: Mapping[str, Whereabouts]) -> None:
         """A phone's place among them gives its colour."""
-        for name in [name for name in self.dots if name not in phones or not phones[name].sighting]:
+        colours = {name: phone_colour(number) for number, (name, phone) in enumerate(phones.items()) if phone.sighting}
+        for name in [name for name, dot in self.dots.items() if name not in colours or dot.colour != colours[name]]:
             self._view.remove(self.dots.pop(name))
-        for number, (name, phone) in enumerate(phones.items()):
+        for name, phone in phones.items():
             if phone.sighting:
                 if name not in self.dots:
-                    self.dots[name] = LiveDot(name, phone_colour(number), self._size)
+                    self.dots[name] = LiveDot(name, colours[name], self._size)
                     self._view.add(self.dots[name])
                 self.dots[name].show_sighting(phone.sighting, stale=bool(phone.trouble))
         self._seat_names()

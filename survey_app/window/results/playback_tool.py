@@ -13,9 +13,8 @@ from selfloc_core.live.crowd import Whereabouts
 from selfloc_core.live.playback import Playback, Walk
 from selfloc_core.model.model import Model
 from selfloc_core.planning.points import State
-from selfloc_core.survey.survey import Survey
 from survey_app.window.look.theme import icon
-from survey_app.window.look.widgets import action, action_button, choice, label
+from survey_app.window.look.widgets import action, action_button, choice, clock_text, label
 from survey_app.window.map.markers import MARKERS
 from survey_app.window.map.tools import Tool
 from survey_app.window.map.view import MapView
@@ -82,12 +81,8 @@ class PlaybackTool(Tool):
         self._session.tracking.veil(False)
 
     def _load(self) -> None:
-        walk, path, model = self._walks[self.walk.currentIndex()], self._session.document.path, self._model
-
-        def locate() -> Playback:
-            with Survey(path) as survey:
-                return Playback.of(survey, walk, model)
-
+        walk = self._walks[self.walk.currentIndex()]
+        locate = self._session.document.apart(partial(Playback.of, walk=walk, model=self._model))
         self._run(False)
         self._wanted, self._playback = walk, None
         self.layer.show_phones({})
@@ -120,10 +115,6 @@ class PlaybackTool(Tool):
             phones = {name: Whereabouts.of(playback.sighting(name, time_s), time_s, floor) for name in playback.phones}
             self.layer.show_phones(phones)
             self.truth.setData(*np.reshape(playback.truth_m(time_s, floor), (-1, 2)).T)
-            self.clock.setText(f"{_minutes(time_s)} / {_minutes(playback.duration_s)}")
+            self.clock.setText(f"{clock_text(time_s)} / {clock_text(playback.duration_s)}")
             self._trouble = troubles(phones)
             self.changed.emit()
-
-
-def _minutes(time_s: float) -> str:
-    return f"{time_s // 60:.0f}:{int(time_s % 60):02}"

@@ -104,6 +104,15 @@ class Document(QObject):
         """For quick looks only: edits wait their turn behind it."""
         self.worker.run(lambda: look(self._survey), then)
 
+    def apart(self, look: Callable[[Survey], T]) -> Callable[[], T]:
+        """Makes of a slow look work for another thread, which opens the survey for itself."""
+
+        def open_and_look() -> T:
+            with Survey(self.path) as survey:
+                return look(survey)
+
+        return open_and_look
+
     def preference(self, name: str, default: T) -> T:
         return self._preferences.get(name, default)
 

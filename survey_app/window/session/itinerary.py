@@ -38,8 +38,7 @@ class Itinerary(QObject):
             signal.connect(self._refresh)
 
     def close(self) -> None:
-        self.worker.drop_waiting()
-        self.worker.close()
+        self.worker.abandon()
 
     def _refresh(self) -> None:
         floor_map, role, before = self._document.map, self._choices.routine.role, self._planned

@@ -1,6 +1,7 @@
 """Tracked scans on their way into the survey, if the user wants them there."""
 
 import time
+from functools import partial
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
@@ -59,13 +60,8 @@ class Keeping(QObject):
 
     def _store(self) -> None:
         if keeper := self._keeper:
-            arrivals, self._arrivals, now_s = self._arrivals, [], time.time()
-
-            def store() -> None:
-                with Survey(self._document.path) as survey:
-                    keeper.keep(survey, arrivals, now_s)
-
-            self._document.worker.run_unnoticed(store)
+            keep, self._arrivals = partial(keeper.keep, arrivals=self._arrivals, now_s=time.time()), []
+            self._document.worker.run_unnoticed(self._document.apart(keep))
 
     def _finish(self, keeper: Keeper) -> None:
         arrivals, self._arrivals, self._keeper = self._arrivals, [], None

@@ -74,8 +74,7 @@ class Layers(QObject):
             self._refresh()
 
     def close(self) -> None:
-        self.worker.drop_waiting()
-        self.worker.close()
+        self.worker.abandon()
 
     def _refresh(self) -> None:
         self.worker.drop_waiting()

@@ -4,7 +4,6 @@ from PySide6.QtCore import QObject, Signal
 
 from selfloc_core.evaluation.assessment import Assessment, Assessor
 from selfloc_core.survey.models import StoredModel, stored_models
-from selfloc_core.survey.survey import Survey
 from survey_app.window.session.document import Document
 from survey_app.window.session.layers import Layers
 from survey_app.window.session.notices import Notices
@@ -36,27 +35,14 @@ class Results(QObject):
 
     def close(self) -> None:
         self.layers.close()
-        self.worker.drop_waiting()
-        self.worker.close()
+        self.worker.abandon()
 
     def _refresh(self) -> None:
         self.worker.drop_waiting()
-        self.worker.run(self._assess, self._show, self._give_up)
+        self.worker.run(self.document.apart(self._assessor.in_use), self._show, self._give_up)
         if self._comparing:
-            self.worker.run(self._list, self._show_models)
-            self.worker.run(self._compare, self._show_comparison)
-
-    def _assess(self) -> Assessment | None:
-        with Survey(self.document.path) as survey:
-            return self._assessor.in_use(survey)
-
-    def _list(self) -> list[StoredModel]:
-        with Survey(self.document.path) as survey:
-            return stored_models(survey)
-
-    def _compare(self) -> list[Assessment]:
-        with Survey(self.document.path) as survey:
-            return self._assessor.every(survey)
+            self.worker.run(self.document.apart(stored_models), self._show_models)
+            self.worker.run(self.document.apart(self._assessor.every), self._show_comparison)
 
     def _show(self, assessment: Assessment | None) -> None:
         self.assessment = assessment

@@ -19,8 +19,7 @@ class Sounds(QObject):
         capturing.ended.connect(self._announce)
 
     def close(self) -> None:
-        self._worker.drop_waiting()
-        self._worker.close()
+        self._worker.abandon()
 
     def _announce(self, complete: bool) -> None:
         if self._choices.routine.sound:

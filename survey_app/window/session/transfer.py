@@ -62,12 +62,7 @@ class Transfer(QObject):
 
     def export(self, path: Path, write: Callable[[Survey], str]) -> None:
         """`write` says what it wrote."""
-
-        def errand() -> str:
-            with Survey(self._document.path) as survey:
-                return f"{write(survey)} to {path.name}"
-
-        self._export(errand, path, heavy=False)
+        self._export(self._document.apart(lambda survey: f"{write(survey)} to {path.name}"), path, heavy=False)
 
     def close(self) -> None:
         self.worker.close()

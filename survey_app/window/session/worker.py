@@ -57,6 +57,11 @@ class Worker(QObject):
         self._closed = True
         self._executor.shutdown()
 
+    def abandon(self) -> None:
+        """As `close`, but finishes only the work that has begun."""
+        self.drop_waiting()
+        self.close()
+
     def _deliver(self, future: Future[_Result], then: _Then[_Result] | None, otherwise: _Otherwise) -> None:
         self._unfinished.remove(future)
         if self._closed:

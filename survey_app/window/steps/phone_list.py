@@ -1,15 +1,14 @@
 import math
-from functools import partial
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from android_bridge.readiness import Level, Readiness
 from survey_app.window.look.theme import icon, phone_icon
-from survey_app.window.look.widgets import action, action_button, column, label, progress_bar, restyle, row
+from survey_app.window.look.widgets import column, label, menu_button, progress_bar, restyle, row
 from survey_app.window.session.attempt import Attempt
 from survey_app.window.session.session import Session
-from survey_app.window.steps.phone_menu import PhoneMenu
+from survey_app.window.steps.phone_menu import phone_menu
 
 _NAME_PX = 96
 _STATUSES = {Level.OK: "ready", Level.WARNING: "ready", Level.PENDING: "wait", Level.FAILED: "fix"}
@@ -22,8 +21,7 @@ class PhoneRow(QWidget):
         self._look: object = None
         self.fix = label(kind="note", wrap=True)
         self.fix.setIndent(22)
-        more = action(self, "More", "dots-vertical", partial(self._offer_menu, session))
-        self.more = action_button(more, icon_only=True)
+        self.more = menu_button("More", "dots-vertical", lambda: phone_menu(self._phone, session, self), icon_only=True)
         self.more.setStyleSheet("padding: 0")
         self.name.setFixedWidth(_NAME_PX)
         self.status.setMinimumWidth(48)
@@ -47,9 +45,6 @@ class PhoneRow(QWidget):
         self.bar.setValue(math.ceil(attempt.share_done(phone_id) * self.bar.maximum()) if attempt else 0)
         tally = attempt.tally(phone_id) if attempt and level < Level.PENDING else ""
         self.status.setText(tally or _STATUSES[level])
-
-    def _offer_menu(self, session: Session) -> None:
-        PhoneMenu(self._phone, session, self).popup(self.more.mapToGlobal(QPoint(0, self.more.height())))
 
 
 class PhoneList(QWidget):

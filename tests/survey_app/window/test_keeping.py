@@ -124,7 +124,7 @@ def test_capturing_and_repairing_leave_no_widget_thread_or_handle_behind(in_demo
         in_demo.choose_from_menu(name, "Inspect")
         in_demo.choose_from_menu(name, "Delete")
         in_demo.route()
-        in_demo.wait(lambda: not in_demo.workspace.commands.repair.inspector.reader.worker.busy)
+        in_demo.wait(lambda: not in_demo.workspace.commands.repair.inspector.worker.busy)
         settle(in_demo.session)
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         figures = vitals(in_demo.window)

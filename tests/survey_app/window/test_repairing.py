@@ -36,7 +36,7 @@ def stored(surveyor, *roles):
 
 def idle(surveyor):
     surveyor.settle()
-    surveyor.wait(lambda: not any(panel.reader.worker.busy for panel in surveyor.workspace.commands.repair.panels))
+    surveyor.wait(lambda: not any(panel.worker.busy for panel in surveyor.workspace.commands.repair.panels))
 
 
 def click_cell(surveyor, view, rect, *, tick=False):
@@ -79,7 +79,7 @@ def test_aps_are_fitted_renamed_pinned_and_switched_off(repairer, survey):
     repairer.enter_texts("Hall & <i>stairs")
     idle(repairer)
     assert item("e").text(0) == "Hall & <i>stairs"
-    assert "Hall & <i>stairs" in [tag.toPlainText() for tag in panel.layer.tags]
+    assert "Hall & <i>stairs" in panel.layer.tags.texts
 
     repairer.press(panel.pin)
     repairer.map.tools.current.height_m.setValue(2.7)

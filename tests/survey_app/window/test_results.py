@@ -19,6 +19,7 @@ from selfloc_core.planning.points import State
 from selfloc_core.report import figures
 from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.survey import Survey
+from survey_app.window.look.theme import phone_colour
 from survey_app.window.results.display import Display
 from survey_app.window.results.live_layer import LiveLayer
 from tests.kept_models import CORNERS, add, keep_model
@@ -217,6 +218,13 @@ def test_names_keep_off_each_other_and_a_throng_gets_all_of_its_own_once_zoomed_
     assert 4 <= named() < 30
     view.zoom(15)
     surveyor.wait(lambda: view.canvas.grab() and named() == 30)
+
+
+def test_a_dot_keeps_the_colour_of_its_row_when_a_phone_joins_above_it(in_blank):
+    layer, seen = LiveLayer(in_blank.map.view), Whereabouts(Sighting(Fix(1, 1, 1), 0))
+    layer.show_phones({"Pixel": seen})
+    layer.show_phones({"Moto": seen, "Pixel": seen})
+    assert [layer.dots[name].circle.pen().color() for name in ("Moto", "Pixel")] == [phone_colour(0), phone_colour(1)]
 
 
 def test_replayed_scans_are_never_kept_since_test_scans_are_among_them(surveyor, survey):

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QWidget
 from selfloc_core.scans.batch import Role
 from survey_app.window.capture.options import show_options
 from survey_app.window.capture.panel import GuidePanel
+from survey_app.window.capture.phone_prompts import ask_to_connect, ask_to_open_network, ask_to_pair, ask_to_reinstall
 from survey_app.window.capture.walk_tool import WalkTool
 from survey_app.window.drawer import Drawer
 from survey_app.window.look.widgets import Menus, action, switch
 from survey_app.window.map.pane import MapPane
-from survey_app.window.phone_prompts import ask_to_connect, ask_to_open_network, ask_to_pair, ask_to_reinstall
 from survey_app.window.session.session import Session
 
 
