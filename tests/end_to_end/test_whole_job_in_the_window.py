@@ -18,7 +18,7 @@ from selfloc_core.tables.transfer import import_scans, read_incoming
 from selfloc_core.training.job import TrainingJob
 from survey_app.window.guidance import Step
 
-TINY = {"network": {"pretraining_epochs": 2, "epochs": 15, "batch_size": 64, "learning_rate": 0.005}}
+TINY = {"unlabelled": False, "network": {"pretraining_epochs": 2, "epochs": 8, "learning_rate": 0.005}}
 
 
 @pytest.fixture(autouse=True)

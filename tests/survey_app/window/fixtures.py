@@ -7,7 +7,9 @@ import pytest
 from PySide6.QtCore import QEvent, Qt
 
 from android_bridge.virtual.demo import demo_phones
+from selfloc_core.planning.review import review
 from selfloc_core.simulation.demo import create_demo_survey
+from selfloc_core.survey.survey import Survey
 from survey_app.window.application import garbage_collected_here
 from survey_app.window.look.theme import apply_theme
 from survey_app.window.main_window import MainWindow
@@ -32,9 +34,22 @@ def themed_qapp(qapp):
     return qapp
 
 
+class ReviewerOnTheThread:
+    def __init__(self, survey_path):
+        self._survey_path = survey_path
+
+    def review(self):
+        with Survey(self._survey_path) as survey:
+            return review(survey)
+
+    def close(self):
+        pass
+
+
 @pytest.fixture
-def guided():
-    """Lets the window make its guidance's model, which costs a process."""
+def guided(monkeypatch):
+    """Lets the window make its guidance's model, without the process, which starts slowly and at low priority."""
+    monkeypatch.setattr(advisor, "Reviewer", ReviewerOnTheThread)
 
 
 @pytest.fixture

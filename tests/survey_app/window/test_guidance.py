@@ -4,18 +4,15 @@ import pytest
 
 from floorplans.grid import Grid
 from selfloc_core.planning.points import State
+from selfloc_core.planning.review_job import Reviewer
 from selfloc_core.simulation.office import OFFICE
 from selfloc_core.survey import floor_edits
 from selfloc_core.tables.transfer import import_scans, read_incoming
+from survey_app.window.session import advisor
 from tests.sites import GRID, HALL, stops, unlabelled, walk
 from tests.survey_app.window.fixtures import quick_phones
 
 pytestmark = pytest.mark.usefixtures("guided")
-
-
-@pytest.fixture(autouse=True)
-def one_thread(monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
 
 
 def await_guidance(surveyor):
@@ -23,7 +20,9 @@ def await_guidance(surveyor):
     surveyor.wait(lambda: not surveyor.session.advisor.busy)
 
 
-def test_after_three_points_there_is_a_model_that_claims_no_more_than_it_knows(surveyor, survey):
+def test_after_three_points_there_is_a_model_that_claims_no_more_than_it_knows(surveyor, survey, monkeypatch):
+    monkeypatch.setattr(advisor, "Reviewer", Reviewer)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
     floor_edits.set_area("", OFFICE.area).apply(survey)
     floor_edits.set_grid("", OFFICE.grid).apply(survey)
     surveyor.open(survey.path, quick_phones)
