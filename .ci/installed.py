@@ -36,7 +36,7 @@ def check_demo() -> None:
     from survey_app.cli.main import app
     from survey_app.window.main_window import MainWindow
 
-    application, errors, shown = QApplication(["selfloc"]), [], []
+    application, shown = QApplication(["selfloc"]), []
     deadline_s = time.monotonic() + PATIENCE_S
 
     def look() -> None:
@@ -45,21 +45,16 @@ def check_demo() -> None:
                 session = window.workspace and window.workspace.session
                 if session and session.document.map.plan and len(session.link.connected) == 3:
                     shown.append(window.grab())
-                if shown or errors or time.monotonic() > deadline_s:
+                if shown or time.monotonic() > deadline_s:
                     window.close()
 
     timer = QTimer(interval=200, timeout=look)
     timer.start()
-    sys.excepthook = lambda _, error, __: errors.append(error)
-    try:
-        status = app(["demo", "--keep", "demo.survey"], standalone_mode=False)
-    finally:
-        sys.excepthook = sys.__excepthook__
-    if errors:
-        raise errors[0]
-    assert status == 0
+    assert app(["demo", "--keep", "demo.survey"], standalone_mode=False) == 0
+    assert not hasattr(sys, "last_value"), "The window printed an error"
     assert shown, "The demo never showed its plan and three phones"
-    assert all(not QImage(path).isNull() for path in (INSTALLED / "survey_app").rglob("*.svg"))
+    for path in (INSTALLED / "survey_app").rglob("*.svg"):
+        assert not QImage(path).isNull(), f"Qt cannot draw {path}"
 
 
 def check_commands() -> None:
