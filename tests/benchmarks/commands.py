@@ -1,14 +1,12 @@
 """Time and memory of the everyday commands: python -m tests.benchmarks.commands PUBLIC_DATA"""
 
-import shlex
-import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from PIL import Image, ImageDraw
 
-from tests.benchmarks.tables import MEASURE
+from tests.benchmarks.capped import run_python
 
 HUGE_PX = (16_330, 12_250)
 COMMANDS = (
@@ -49,10 +47,12 @@ def main(data):
     with TemporaryDirectory() as folder:
         write_huge_plan(Path(folder, "200-megapixels.png"))
         for command in COMMANDS:
-            print(f"{command.replace('{feng}/', '').replace('{plans}/', ''):72}", end=" ", flush=True)
-            words = [word.format(feng=data / "feng", plans=data / "plans") for word in shlex.split(command)]
-            ended = subprocess.run([sys.executable, "-c", MEASURE, *words], cwd=folder, capture_output=True, text=True)
-            print(ended.stdout or f"failed: {ended.stderr.splitlines()[0]}\n", end="")
+            words = [word.format(feng=data / "feng", plans=data / "plans") for word in command.split()]
+            ran = run_python(["-m", "survey_app", *words], folder)
+            if ran.status:
+                sys.exit(ran.output)
+            used = f"{ran.wall_s:5.1f} s, {ran.cpu_s:5.1f} s of CPU, {ran.peak_gb:.2f} GB"
+            print(f"{command.replace('{feng}/', '').replace('{plans}/', ''):76} {used}", flush=True)
 
 
 if __name__ == "__main__":
