@@ -1,6 +1,5 @@
 """Runs the window."""
 
-import gc
 import signal
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QByteArray, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
+from survey_app.window.garbage import garbage_collected_here, importing
 from survey_app.window.settings import user_settings
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def run_window(
     `phones` and the `suggested` points belong to that survey alone, and end when the user opens another.
     While there are virtual `phones`, real ones are left alone. The plan at `plan_path` is offered once it is open.
     """
-    with _no_collecting():
+    with importing():
         from selfloc_core.survey.survey import Survey
         from survey_app.window.look.theme import apply_theme
         from survey_app.window.main_window import MainWindow
@@ -52,33 +52,6 @@ def run_window(
         finally:
             user_settings().setValue("geometry", window.saveGeometry())
             window.close()
-
-
-@contextmanager
-def garbage_collected_here() -> Iterator[None]:
-    """Python collects cycles on whichever thread happens to allocate, and Qt's objects must die on their own."""
-    from pyqtgraph.util.garbage_collector import GarbageCollector
-
-    collector = GarbageCollector()
-    gc.freeze()  # the libraries' objects, which would add a tenth of a second to each full collection
-    try:
-        yield
-    finally:
-        collector.timer.stop()
-        gc.unfreeze()
-        gc.collect()
-        gc.enable()
-
-
-@contextmanager
-def _no_collecting() -> Iterator[None]:
-    """Imports make many objects and no garbage: looking for some would take a sixth of their time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 @contextmanager

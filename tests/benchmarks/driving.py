@@ -10,7 +10,7 @@ from unittest.mock import patch
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
-from survey_app.window.application import garbage_collected_here
+from survey_app.window.garbage import garbage_collected_here
 from survey_app.window.look.theme import apply_theme
 from survey_app.window.main_window import MainWindow
 from survey_app.window.session import sounds
@@ -51,7 +51,7 @@ def until(condition):
 
 def open_survey(window, path, phones=None, connected=0):
     window.show_survey(path, phones)
-    until(lambda: not window.opening)
+    until(lambda: not window.opening and window.workspace.isVisible())
     session = window.workspace.session
     until(lambda: len(session.link.connected) == connected)
     return session

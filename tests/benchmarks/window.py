@@ -35,11 +35,13 @@ LEFT = Qt.MouseButton.LeftButton
 LAUNCH = """
 import contextlib, os, pathlib, sys, time
 import survey_app.cli.main
-from survey_app.window.application import QApplication, QTimer, run_window
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+from survey_app.window.application import run_window
 
 def leave_once_drawn():
     for window in QApplication.topLevelWidgets():
-        if getattr(window, "workspace", None):
+        if getattr(window, "workspace", None) and window.workspace.isVisible():
             window.repaint()
             print(time.time(), time.process_time(), flush=True)
             window.close()
@@ -91,8 +93,9 @@ def stalls(window, folder, demo, phones, table_scans):
     session = open_survey(window, demo)
     session.choices.set_goal(guided=False)
     with longest_stall("training"):
-        session.training.start(TrainingOptions(settings=QUICK["selfloc"]))
+        session.training.start(TrainingOptions(settings=QUICK["selfloc"] | {"unlabelled": False}))
         settle(session)
+        spin(2)  # in which the garbage of loading the model is collected
     assert session.results.assessment
     before = session.document.map.tally.scans
     with longest_stall(f"importing {table_scans:,} scans"):

@@ -1,3 +1,11 @@
-from tests.survey_app.window.fixtures import demo, in_demo, nothing_left_running, pristine_demo, surveyor, themed_qapp
+from tests.survey_app.window.fixtures import (
+    collected_qapp,
+    demo,
+    in_demo,
+    nothing_left_running,
+    pristine_demo,
+    surveyor,
+    themed_qapp,
+)
 
-__all__ = ["demo", "in_demo", "nothing_left_running", "pristine_demo", "surveyor", "themed_qapp"]
+__all__ = ["collected_qapp", "demo", "in_demo", "nothing_left_running", "pristine_demo", "surveyor", "themed_qapp"]

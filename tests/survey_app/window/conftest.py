@@ -1,5 +1,6 @@
 from tests.android_bridge.android_fixtures import adb, android, build, java_phone
 from tests.survey_app.window.fixtures import (
+    collected_qapp,
     demo,
     guided,
     in_blank,
@@ -14,6 +15,7 @@ __all__ = [
     "adb",
     "android",
     "build",
+    "collected_qapp",
     "demo",
     "guided",
     "in_blank",

@@ -10,7 +10,7 @@ from android_bridge.virtual.demo import demo_phones
 from selfloc_core.planning.review import review
 from selfloc_core.simulation.demo import create_demo_survey
 from selfloc_core.survey.survey import Survey
-from survey_app.window.application import garbage_collected_here
+from survey_app.window.garbage import garbage_collected_here
 from survey_app.window.look.theme import apply_theme
 from survey_app.window.main_window import MainWindow
 from survey_app.window.session import advisor, sounds
@@ -52,21 +52,27 @@ def guided(monkeypatch):
     monkeypatch.setattr(advisor, "Reviewer", ReviewerOnTheThread)
 
 
+@pytest.fixture(scope="module")
+def collected_qapp(themed_qapp):
+    """For a whole module, since the last collection visits every object of every library."""
+    with garbage_collected_here():
+        yield themed_qapp
+
+
 @pytest.fixture
-def surveyor(themed_qapp, qtbot, nothing_left_running, request, monkeypatch):
+def surveyor(collected_qapp, qtbot, nothing_left_running, request, monkeypatch):
     """The window uses adb only in a test that has a private adb server. Its sounds go to `surveyor.heard`."""
     monkeypatch.setattr(advisor, "QUIET_MS", 0 if "guided" in request.fixturenames else 10**9)
     monkeypatch.setattr(sounds, "play", (heard := []).append)
     if use_adb := "adb" in request.fixturenames:
         request.getfixturevalue("adb")  # so that it outlasts the window
-    with garbage_collected_here():
-        window = MainWindow(use_adb=use_adb)
-        window.resize(1360, 700)
-        window.show()
-        yield Surveyor(qtbot, window, heard)
-        window.close()
-        window.deleteLater()
-        themed_qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    window = MainWindow(use_adb=use_adb)
+    window.resize(1360, 700)
+    window.show()
+    yield Surveyor(qtbot, window, heard)
+    window.close()
+    window.deleteLater()
+    collected_qapp.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
 @pytest.fixture(scope="session")
