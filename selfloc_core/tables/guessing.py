@@ -10,8 +10,8 @@ from selfloc_core.errors import InputError
 from selfloc_core.tables.decoding import decode
 from selfloc_core.tables.doubts import find_doubts
 from selfloc_core.tables.header import read_header
-from selfloc_core.tables.layouts import Layout, numbered, recognised
-from selfloc_core.tables.meanings import SIGNALS, UNITS, UNUSED, Meaning, standard_unit
+from selfloc_core.tables.layouts import Layout, is_plain_key, numbered, recognised
+from selfloc_core.tables.meanings import SIGNALS, UNITS, UNUSED, Meaning, parse_meaning, standard_unit
 from selfloc_core.tables.scan_table import to_table
 from selfloc_core.tables.sheets.sheet import Sheet
 
@@ -48,13 +48,13 @@ def guess_layout(names: list[str]) -> Layout:
         if meaning is None and not layout.columns and ((guess := _guess(name)).holds, guess.ap) not in taken:
             meaning = guess
             taken.add((guess.holds, guess.ap))
-        meanings.append(meaning or UNUSED)
+        meanings.append(meaning if meaning and parse_meaning(str(meaning)) else UNUSED)  # it may be too long
     return with_meanings(layout, names, meanings)
 
 
 def with_meanings(layout: Layout, names: list[str], meanings: list[Meaning]) -> Layout:
     repeated = pd.Index(names).duplicated(keep=False)
-    keys = [numbered(at) if repeated[at] or not name else name for at, name in enumerate(names)]
+    keys = [numbered(at) if repeated[at] or not is_plain_key(name) else name for at, name in enumerate(names)]
     return msgspec.structs.replace(layout, columns=dict(zip(keys, map(str, meanings), strict=True)), optional=())
 
 

@@ -83,6 +83,11 @@ def numbered(position: int) -> str:
     return f"column {position + 1}"
 
 
+def is_plain_key(name: str) -> bool:
+    """Whether a layout would take it for a column's own name, and not for a pattern or a place."""
+    return bool(name) and _ANY not in name and not re.fullmatch("column [0-9]+", name)
+
+
 def variable_part(pattern: str, name: str) -> str | None:
     match = _compiled(pattern).fullmatch(name) if len(name) <= LONGEST_NAME else None
     return match[1].strip() if match else None

@@ -141,6 +141,12 @@ def test_a_loggers_header_is_guessed(saved):
     ]
 
 
+def test_names_that_a_layout_would_misread_are_guessed_by_their_place():
+    guess = guess_layout(["column 2", "dist {}{}", "rssi " + "a" * 495])
+    assert list(guess.columns.values()) == ["unused", "{}{} rtt (m)", "unused"]
+    assert list(guess.columns)[:2] == ["column 1", "column 2"]
+
+
 # For each data set: a file of it, its columns of ranges and of RSSI, units in a metre, "not heard", and x and y.
 PUBLISHED = [
     ("feng/database_office_train.csv", "RTT", "RSS", 1000, (100_000, -200), lambda raw: raw[["X", "Y"]] * 0.6),
