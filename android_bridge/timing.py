@@ -1,8 +1,10 @@
 """How long the hub waits for things, and how it reads a phone's clock."""
 
+import time
 from collections import deque
 from dataclasses import dataclass
 
+_TICK_S = time.get_clock_info("time").resolution  # 16 ms on Windows before Python 3.13
 _ROUND_TRIPS_NEEDED = 12
 _ROUND_TRIPS_KEPT = 64
 _MOST_DRIFT_S = 0.005  # across the trips that are kept; more means that the hub's clock was set
@@ -35,7 +37,7 @@ class ClockOffset:
             return
         self._trips += 1
         self._lows_s.append(sent_s - phone_clock_s)
-        self._highs_s.append(received_s - phone_clock_s)
+        self._highs_s.append(received_s + _TICK_S - phone_clock_s)
         while max(self._lows_s) > min(self._highs_s) + _MOST_DRIFT_S:
             self._lows_s.popleft()
             self._highs_s.popleft()

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from android_bridge import protocol
+from android_bridge import protocol, timing
 from android_bridge.timing import ClockOffset
 from selfloc_core.scans.readings import Kind, Reading, Scan
 from tests.android_bridge.rig import scan
@@ -78,7 +78,7 @@ def test_a_clock_offset_is_within_half_of_the_quickest_round_trip(offset_s, dela
     for sent_s, (there_s, back_s) in enumerate(delays_s):
         clock.observe(sent_s, sent_s + there_s - offset_s, sent_s + there_s + back_s)
     assert clock.settled
-    assert abs(clock.offset_s - offset_s) <= min(map(sum, delays_s)) / 2 + 1e-6
+    assert abs(clock.offset_s - offset_s) <= min(map(sum, delays_s)) / 2 + timing._TICK_S + 1e-6
     assert abs(clock.offset_s - offset_s) <= clock.error_s + 1e-6
 
 
@@ -86,7 +86,15 @@ def test_the_quickest_ways_out_and_back_need_not_be_of_one_trip():
     clock = ClockOffset()
     clock.observe(0, 0.001, 0.041)
     clock.observe(1, 1.030, 1.031)
-    assert clock.offset_s == pytest.approx(0)
+    assert clock.offset_s == pytest.approx(0, abs=timing._TICK_S)
+
+
+def test_a_clock_offset_is_finer_than_the_ticks_of_the_hubs_clock(monkeypatch):
+    monkeypatch.setattr(timing, "_TICK_S", tick_s := 1 / 64)
+    clock = ClockOffset()
+    for sent_s in np.arange(64) * 0.503:
+        clock.observe(sent_s // tick_s * tick_s, sent_s + 0.001, (sent_s + 0.002) // tick_s * tick_s)
+    assert abs(clock.offset_s) <= clock.error_s < 0.002
 
 
 @pytest.mark.parametrize("step_s", [-60, 60])
@@ -94,4 +102,4 @@ def test_a_clock_offset_follows_at_once_when_the_hubs_clock_is_set(step_s):
     clock = ClockOffset()
     clock.observe(0, 0.001, 0.002)
     clock.observe(1 + step_s, 1.01, 1.02 + step_s)
-    assert clock.offset_s == pytest.approx(step_s)
+    assert clock.offset_s == pytest.approx(step_s, abs=timing._TICK_S + 1e-6)
