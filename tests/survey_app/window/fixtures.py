@@ -5,6 +5,7 @@ from functools import partial
 
 import pytest
 from PySide6.QtCore import QEvent, Qt
+from threadpoolctl import threadpool_limits
 
 from android_bridge.virtual.demo import demo_phones
 from selfloc_core.planning.review import review
@@ -39,7 +40,7 @@ class ReviewerOnTheThread:
         self._survey_path = survey_path
 
     def review(self):
-        with Survey(self._survey_path) as survey:
+        with threadpool_limits(1), Survey(self._survey_path) as survey:
             return review(survey)
 
     def close(self):
