@@ -10,6 +10,8 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import TypeVar
 
+import psutil
+
 T = TypeVar("T")
 _WATCH_S = 0.05
 
@@ -30,11 +32,7 @@ class Child:
 
     @property
     def resident_bytes(self) -> int:
-        """0 where that cannot be told."""
-        try:
-            import psutil  # type: ignore[import-untyped, unused-ignore]
-        except ImportError:
-            return 0
+        """0 once it has ended."""
         with suppress(psutil.Error):
             return psutil.Process(self._process.pid).memory_info().rss
         return 0

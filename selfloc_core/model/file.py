@@ -24,6 +24,7 @@ from selfloc_core.model.site import Site
 from selfloc_core.training.validation import HeldOut
 
 FORMAT_VERSION = 1
+_MOST_BYTES = 2 * 10**9
 _DAMAGE = (
     safetensors.SafetensorError,
     msgspec.MsgspecError,
@@ -89,6 +90,8 @@ def model_from_bytes(data: bytes, name: str = "The model") -> Model:
 
 
 def read_model(path: str | PathLike[str]) -> Model:
+    if Path(path).stat().st_size > _MOST_BYTES:
+        raise InputError(f"{path} is over {_MOST_BYTES / 1e9:.0f} GB, which no model is: give a .model file.")
     return model_from_bytes(Path(path).read_bytes(), str(path))
 
 

@@ -5,12 +5,14 @@ import sys
 
 RUNS = (
     ["models", sys.argv[1]],
+    ["commands", sys.argv[1]],
     ["window"],
     ["live", "32", "10", "selfloc"],
     ["tables"],
     ["phones"],
     ["kills"],
     ["soak"],
+    ["limits"],
 )
 
 for name, *arguments in RUNS:

@@ -182,6 +182,11 @@ def grid_lattice():
     return plan("a.esx", files.esx(), "--grid 0.009")
 
 
+@case("over 2 GB")
+def model_bytes():
+    return selfloc("predict", "a.model", 2 * 10**9 + 1, "a.csv --out b.csv")
+
+
 @case("over 2,000 MB")
 def table_bytes():
     return table("a.csv", 2 * 10**9 + 1)
@@ -215,6 +220,11 @@ def table_columns():
 @case("over 200,000,000 cells")
 def table_cells():
     return table("a.csv", b",".join(b"%d rtt (m)" % ap for ap in range(100)) + b"\n1" * 2_000_001)
+
+
+@case("over 2 GB")
+def model_bytes():
+    return selfloc("predict", "a.model", 2 * 10**9 + 1, "a.csv --out b.csv")
 
 
 @case("over 2,000 MB")
