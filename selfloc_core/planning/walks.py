@@ -62,6 +62,7 @@ def _labels_m(database: Database, recording_id: int, stride: int) -> list[tuple[
            FROM recordings WHERE id = ?""",
         recording_id,
     )
+    stride = max(stride, (last - first) // _MOST_CORNERS)  # a phone may skip numbers
     return database.execute(
         """SELECT x, y FROM walk_labels
            WHERE recording_id = ? AND sequence IN (SELECT value FROM json_each(?)) ORDER BY sequence""",
