@@ -29,9 +29,5 @@ class Preferences:
         return before != self._stored[name]
 
 
-def read_preference(survey: Survey, name: str, default: T) -> T:
-    return Preferences(survey).get(name, default)
-
-
 def write_preference(survey: Survey, name: str, value: object) -> None:
     survey.database.execute("REPLACE INTO preferences VALUES (?, ?)", name, as_json(value))
