@@ -132,15 +132,22 @@ class Survey:
 
 
 @contextmanager
+def open_checked(path: Path) -> Iterator[Survey]:
+    """Refuses a damaged survey before anything is made from it, or added to it."""
+    with Survey(path) as survey:
+        survey.database.check_pages()
+        yield survey
+
+
+@contextmanager
 def open_or_create(path: Path) -> Iterator[Survey]:
     """A survey made here is removed again if the work on it fails."""
     new = not path.exists()
     if new and path.suffix != ".survey":
         raise InputError(f"Cannot create the survey {path}: its name must end in .survey.")
-    survey = Survey.create(path) if new else Survey(path)
+    opening = Survey.create(path) if new else open_checked(path)
     try:
-        with survey:
-            survey.database.check_pages()
+        with opening as survey:
             yield survey
     except BaseException:
         if new:

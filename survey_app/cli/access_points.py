@@ -20,9 +20,9 @@ def aps(survey_path: SurveyPath) -> None:
     from selfloc_core.repair.ap_positions import fitted_positions
     from selfloc_core.repair.ap_table import ap_table
     from selfloc_core.survey.models import latest_model_file
-    from selfloc_core.survey.survey import Survey
+    from selfloc_core.survey.survey import open_checked
 
-    with Survey(survey_path) as survey:
+    with open_checked(survey_path) as survey:
         model_file = latest_model_file(survey)
         fitted = fitted_positions(model_from_bytes(model_file, "The survey's model")) if model_file else {}
         rows = ap_table(survey, fitted)
@@ -62,9 +62,9 @@ def pin(
     """Say where an access point is. Methods that would fit its position use this instead."""
     from selfloc_core.survey import edits
     from selfloc_core.survey.access_points import display_names
-    from selfloc_core.survey.survey import Pin, Survey
+    from selfloc_core.survey.survey import Pin, open_checked
 
-    with Survey(survey_path) as survey:
+    with open_checked(survey_path) as survey:
         names = display_names(survey)
         keys = [ap] if ap in names else [key for key, name in names.items() if name == ap]
         if not keys:

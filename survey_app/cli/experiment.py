@@ -22,11 +22,11 @@ def experiment(
 ) -> None:
     """Run one of the SelfLoc paper's studies. Run it again to resume."""
     from selfloc_core.experiments.runner import Experiment, run_experiment
-    from selfloc_core.survey.survey import Survey
+    from selfloc_core.survey.survey import open_checked
     from selfloc_core.training.options import read_settings
 
     wanted = Experiment(name, out, preset, seeds, workers, read_settings(settings, assignments or ()))
-    with Survey(survey_path) as survey, progress_bars() as report:
+    with open_checked(survey_path) as survey, progress_bars() as report:
         summary = run_experiment(survey, wanted, report)
     show_table(summary)
     print(f"Wrote {out / name}.csv and {out / name}.png.")

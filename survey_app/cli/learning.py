@@ -34,13 +34,13 @@ def train(
     from selfloc_core.evaluation.evaluate import evaluate
     from selfloc_core.model.file import model_to_bytes, write_model
     from selfloc_core.survey.models import add_model
-    from selfloc_core.survey.survey import Survey
+    from selfloc_core.survey.survey import open_checked
     from selfloc_core.training.material import Material
     from selfloc_core.training.options import TrainingOptions, read_settings
     from selfloc_core.training.train import train
 
     options = TrainingOptions(method, seed, signals, read_settings(settings, assignments or ()))
-    with Survey(survey_path) as survey:
+    with open_checked(survey_path) as survey:
         check_writable(survey_path)
         if out:
             _check_model_output(out, inputs=[settings] if settings else [])
@@ -87,9 +87,9 @@ def evaluate(
     from selfloc_core.evaluation.assessment import Assessor
     from selfloc_core.evaluation.evaluate import Basis, evaluate
     from selfloc_core.model.file import read_model
-    from selfloc_core.survey.survey import Survey
+    from selfloc_core.survey.survey import open_checked
 
-    with Survey(survey_path) as survey, progress_bars() as report:
+    with open_checked(survey_path) as survey, progress_bars() as report:
         report(Progress("Preparing", 0, 1))
         simulated, age_note = survey.simulated, ""
         if model_path:

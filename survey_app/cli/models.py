@@ -20,9 +20,9 @@ def models(
     from selfloc_core.evaluation.assessment import UNLIKE_NOTE, Assessor, comparable
     from selfloc_core.survey.change import together
     from selfloc_core.survey.models import delete_model, find_model, rename_model, use_model
-    from selfloc_core.survey.survey import Survey
+    from selfloc_core.survey.survey import open_checked
 
-    with Survey(survey_path) as survey:
+    with open_checked(survey_path) as survey:
         edits = [
             *([use_model(survey, find_model(survey, use))] if use else []),
             *([rename_model(find_model(survey, name[0]), name[1])] if name else []),

@@ -17,9 +17,9 @@ def report(
 ) -> None:
     """Write a report on the survey and its model in use, as one web page."""
     from selfloc_core.report.report import write_report
-    from selfloc_core.survey.survey import Survey
+    from selfloc_core.survey.survey import open_checked
 
-    with Survey(survey_path) as survey, progress_bars() as show:
+    with open_checked(survey_path) as survey, progress_bars() as show:
         write_report(survey, out, title, show)
     print(f"Wrote {out}.")
 
@@ -35,8 +35,8 @@ def map_(
 ) -> None:
     """Save a floor's map as a picture."""
     from selfloc_core.report.pictures import write_named_map
-    from selfloc_core.survey.survey import Survey
+    from selfloc_core.survey.survey import open_checked
 
-    with Survey(survey_path) as survey:
+    with open_checked(survey_path) as survey:
         write_named_map(survey, layer, ap, existing_floor(survey, floor), out)
     print(f"Wrote {out}.")

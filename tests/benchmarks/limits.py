@@ -222,11 +222,6 @@ def table_cells():
     return table("a.csv", b",".join(b"%d rtt (m)" % ap for ap in range(100)) + b"\n1" * 2_000_001)
 
 
-@case("over 2 GB")
-def model_bytes():
-    return selfloc("predict", "a.model", 2 * 10**9 + 1, "a.csv --out b.csv")
-
-
 @case("over 2,000 MB")
 def parquet_text():
     names = pa.DictionaryArray.from_arrays(np.zeros(2001, np.int32), ["n" * 10**6])

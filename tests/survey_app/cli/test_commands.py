@@ -1,7 +1,9 @@
 import json
 import os
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -159,3 +161,18 @@ def test_help_and_the_window_start_without_heavy_imports(module, unwanted):
     code = f"import json, sys, {module}; print(json.dumps(list(sys.modules)))"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True, env=os.environ).stdout
     assert not unwanted & set(json.loads(loaded))
+
+
+@pytest.mark.parametrize("line", ["train site.survey --method knn", "pin site.survey f --at 6 -3", "aps site.survey"])
+def test_a_survey_with_damage_that_a_command_would_not_read_is_refused_too(selfloc, line):
+    with closing(sqlite3.connect("site.survey")) as database:
+        [(page, size)] = database.execute(
+            "SELECT rootpage, page_size FROM sqlite_schema, pragma_page_size WHERE name = 'waypoints'"
+        )
+    content = bytearray(Path("site.survey").read_bytes())
+    content[(page - 1) * size : page * size] = bytes(size)
+    Path("site.survey").write_bytes(content)
+    status, _, complaint = selfloc(line)
+    assert status != 0
+    assert "damaged" in complaint
+    assert Path("site.survey").read_bytes() == content
