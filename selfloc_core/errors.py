@@ -19,4 +19,5 @@ def describe(error: Exception) -> str:
 def listed(names: list[str]) -> str:
     """The choices, for a sentence that refuses another."""
     more = len(names) - _MOST_NAMES_LISTED
-    return ", ".join(map(repr, names[:_MOST_NAMES_LISTED])) + f" and {more:,} more" * (more > 0) or "none"
+    shown = (repr(name) if name else "one with no name" for name in names[:_MOST_NAMES_LISTED])
+    return ", ".join(shown) + f" and {more:,} more" * (more > 0) or "none"

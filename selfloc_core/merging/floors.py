@@ -7,7 +7,7 @@ import shapely
 
 from floorplans.motion import Motion
 from floorplans.plan import Plan
-from selfloc_core.errors import InputError
+from selfloc_core.errors import InputError, listed
 from selfloc_core.survey import floor_edits
 from selfloc_core.survey.change import Edit
 from selfloc_core.survey.floors import Floor, floor_title, read_floor
@@ -28,7 +28,7 @@ def match_floors(survey: Survey, other: Survey, chosen: Mapping[str, str] | None
     """From each of the other's floors to one here, or to a new one of its own name. `chosen` comes first."""
     ours, theirs = ([floor.name for floor in each.floors()] for each in (survey, other))
     if unknown := [name for name in chosen or {} if name not in theirs]:
-        raise InputError(f"{other.path} has no floor {unknown[0]!r}: it has {', '.join(map(repr, theirs)) or 'none'}.")
+        raise InputError(f"{other.path} has no floor {unknown[0]!r}: it has {listed(theirs)}.")
 
     def match(name: str) -> str:
         if name in ours:

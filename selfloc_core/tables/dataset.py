@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from selfloc_core.errors import InputError
+from selfloc_core.errors import InputError, listed
 from selfloc_core.scans.batch import Role, Scans
 from selfloc_core.survey.access_points import AccessPoint, read_access_points
 from selfloc_core.survey.floors import Floor
@@ -64,7 +64,7 @@ def read_dataset(survey: Survey, selection: Selection) -> Dataset:
 
 def _check_names(noun: str, wanted: Collection[str], known: list[str]) -> None:
     if unknown := [name for name in wanted if name not in known]:
-        raise InputError(f"The survey has no {noun} {unknown[0]!r}: it has {', '.join(map(repr, known)) or 'none'}.")
+        raise InputError(f"The survey has no {noun} {unknown[0]!r}: it has {listed(known)}.")
 
 
 def _under_pseudonyms(dataset: Dataset, survey: Survey, every_ap: dict[str, AccessPoint]) -> Dataset:
