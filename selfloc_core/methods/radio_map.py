@@ -5,6 +5,7 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from selfloc_core.arrays import Ints
 from selfloc_core.errors import InputError
@@ -51,6 +52,10 @@ class MapMethod(Method[SettingsT]):
         self._trials: list[Trial] = []
 
     def fit(self, data: Dataset, held_out: Dataset, run: Run) -> None:
+        with threadpool_limits(1, "blas"):  # the matrices are small, and more threads only wait for one another
+            self._fit(data, held_out, run)
+
+    def _fit(self, data: Dataset, held_out: Dataset, run: Run) -> None:
         ground = Ground.under(self.site, data.spot_targets())
         self.phone_offsets = fit_phone_offsets(self.site, data, ground)
         data, held_out = (part.with_stream(self.levelled(part.stream)) for part in (data, held_out))
