@@ -1,7 +1,6 @@
 """The command that locates phones live, with no window."""
 
 import math
-import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -16,6 +15,7 @@ from selfloc_core.errors import InputError
 from selfloc_core.files import check_writable
 from survey_app.cli.arguments import no_model_yet
 from survey_app.cli.console import complain, printable
+from survey_app.interrupts import on_interrupt
 
 if TYPE_CHECKING:
     from android_bridge.adb.bridge import Bridge
@@ -71,7 +71,8 @@ def track(
         if demo:
             resources.enter_context(demo_phones(hub.endpoint, hub.token))
         bridge = None if demo else resources.enter_context(Bridge(hub))
-        stop = resources.enter_context(_stopping_on_signals())
+        stop = threading.Event()
+        resources.enter_context(on_interrupt(stop.set))
         complain(f"Publishing{' simulated' if demo else ''} fixes at {publisher.endpoint}. Ctrl-C stops.")
 
         told: set[str] = set()
@@ -142,18 +143,6 @@ def _keeping(survey_path: Path, arrivals: list["Tracked"]) -> Iterator[Callable[
         finally:
             keeper.keep(survey, arrivals)
             complain(f"Kept {keeper.kept:,} scans in {survey_path}.")
-
-
-@contextmanager
-def _stopping_on_signals() -> Iterator[threading.Event]:
-    """So that the phones get their settings back, and kept scans are stored."""
-    stop = threading.Event()
-    handlers = {number: signal.signal(number, lambda *_: stop.set()) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield stop
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
 
 
 def _tell_of_phones(hub: "Hub", bridge: "Bridge | None", told: set[str]) -> set[str]:

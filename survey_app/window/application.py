@@ -1,6 +1,5 @@
 """Runs the window."""
 
-import signal
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QByteArray, QTimer
 from PySide6.QtWidgets import QApplication, QWidget
 
+from survey_app.interrupts import on_interrupt
 from survey_app.window.garbage import garbage_collected_here, importing
 from survey_app.window.settings import user_settings
 
@@ -56,17 +56,12 @@ def run_window(
 
 @contextmanager
 def _closing_on_signals(window: QWidget) -> Iterator[None]:
-    def close_soon(*_: object) -> None:
-        QTimer.singleShot(0, window.close)
-
     # Python runs a signal's handler only when it runs other code, which an idle event loop never asks it to.
     waker = QTimer(interval=_WAKE_MS)
     waker.timeout.connect(lambda: None)
     waker.start()
-    handlers = {number: signal.signal(number, close_soon) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        yield
+        with on_interrupt(lambda: QTimer.singleShot(0, window.close)):
+            yield
     finally:
         waker.stop()
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
