@@ -26,15 +26,15 @@ def inner(function: FunctionT) -> FunctionT:
 
 
 def compiled(function: FunctionT) -> FunctionT:
-    """Compiled when first called, and kept on disk.
+    """Compiled when first called, and kept on disk if there is a folder to write to.
 
-    numba notices edits to the function's own file only, so each version of this package gets a folder of its own.
+    numba names what it keeps after the function, and notices neither an edit to another file nor a request for bounds
+    checks. So those go into the name.
     """
-    version = zlib.crc32(b"".join(path.read_bytes() for path in sorted(_PACKAGE.glob("*.py"))))
-    settings = vars(numba.config)
-    usual = settings["CACHE_DIR"]
-    settings["CACHE_DIR"] = str(Path(usual or _PACKAGE / "__pycache__", f"{version:08x}"))
+    sources = b"".join(path.read_bytes() for path in sorted(_PACKAGE.glob("*.py")))
+    checked = "_checked" if vars(numba.config)["BOUNDSCHECK"] else ""
+    function.__qualname__ = f"{function.__name__}_{zlib.crc32(sources):08x}{checked}"
     try:
         return cast(FunctionT, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
-    finally:
-        settings["CACHE_DIR"] = usual
+    except RuntimeError:  # there is none
+        return cast(FunctionT, numba.njit(nogil=True, **_OPTIONS)(function))
