@@ -44,7 +44,7 @@ def _next_step(session: Session) -> Advice:
         return Advice(Step.PLAN, "Press Scale: the plan has none yet.")
     if session.training.running:
         return Advice(Step.TRAIN, "Training. You can go on capturing meanwhile.")
-    if session.training.progress and not session.results.assessment:
+    if session.results.measuring:
         return Advice(Step.RESULTS, "Measuring the model's error…")
     if doubts := session.advisor.doubts:
         return Advice(Step.CAPTURE, f"{doubts[0].point.name} may be mislabelled: press G to look into it.")

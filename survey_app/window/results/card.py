@@ -35,7 +35,8 @@ class ResultsCard(Card):
         self._figures.setVisible(assessment is not None)
         self.caveat.setVisible(assessment is not None and self._simulated)
         self.outdated.setVisible(bool(assessment and assessment.changes))
-        self.note.setText(_basis(assessment) if assessment else "Train to see the error, and live positions.")
+        without = "Measuring the model…" if self._results.measuring else "Train to see the error, and live positions."
+        self.note.setText(_basis(assessment) if assessment else without)
         if assessment:
             self.note.setToolTip(assessment.basis_note and f"<p>{assessment.basis_note}</p>")
             self.outdated.setToolTip(plain_tooltip(assessment.age_note))

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QObject, Signal
 
 from selfloc_core.evaluation.assessment import Assessment, Assessor
-from selfloc_core.survey.models import StoredModel, stored_models
+from selfloc_core.survey.models import StoredModel, model_in_use, stored_models
 from survey_app.window.session.document import Document
 from survey_app.window.session.layers import Layers
 from survey_app.window.session.notices import Notices
@@ -19,6 +19,7 @@ class Results(QObject):
     def __init__(self, document: Document, notices: Notices) -> None:
         super().__init__()
         self.assessment: Assessment | None = None  # of the model in use
+        self.measuring = False  # there is a model, and no assessment yet
         self.models: list[StoredModel] = []
         self.comparison: list[Assessment] = []  # these two are kept up only while somebody compares
         self.document = document
@@ -33,19 +34,25 @@ class Results(QObject):
         if wanted:
             self._refresh()
 
+    def expect_model(self) -> None:
+        self.measuring = self.assessment is None
+        self.changed.emit()
+
     def close(self) -> None:
         self.layers.close()
         self.worker.abandon()
 
     def _refresh(self) -> None:
         self.worker.drop_waiting()
+        if self.assessment is None:  # the first takes seconds
+            self.worker.run(self.document.apart(model_in_use), lambda stored: stored and self.expect_model())
         self.worker.run(self.document.apart(self._assessor.in_use), self._show, self._give_up)
         if self._comparing:
             self.worker.run(self.document.apart(stored_models), self._show_models)
             self.worker.run(self.document.apart(self._assessor.every), self._show_comparison)
 
     def _show(self, assessment: Assessment | None) -> None:
-        self.assessment = assessment
+        self.assessment, self.measuring = assessment, False
         self.layers.show_assessment(assessment)
         self.changed.emit()
 

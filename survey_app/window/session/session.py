@@ -46,6 +46,7 @@ class Session:
         self.advisor.changed.connect(lambda: self.results.layers.show_draft(self.advisor.model))
         self._moves = document.map.moves
         document.changed.connect(self._follow_moves)
+        self.training.trained.connect(self.results.expect_model)
         self.training.stored.connect(self._go_live, Qt.ConnectionType.SingleShotConnection)
 
     @property

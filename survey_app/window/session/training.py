@@ -15,7 +15,8 @@ _POLL_MS = 100
 
 class Training(QObject):
     changed = Signal()
-    stored = Signal()  # a new model is in the survey
+    trained = Signal()
+    stored = Signal()  # the new model is in the survey
 
     def __init__(self, document: Document, notices: Notices) -> None:
         super().__init__()
@@ -62,6 +63,7 @@ class Training(QObject):
                 case Trained(model_file):
                     self.close()
                     self._store(model_file)
+                    self.trained.emit()
                 case Failed(message):
                     self.cancel()
                     self._last_failure = message

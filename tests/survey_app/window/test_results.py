@@ -1,4 +1,5 @@
 import multiprocessing
+import threading
 import time
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -12,13 +13,16 @@ from PySide6.QtTest import QTest
 
 from android_bridge.virtual.demo import demo_phones
 from android_bridge.virtual.replay import replay_phones
+from selfloc_core.evaluation.assessment import Assessor
 from selfloc_core.live.crowd import Sighting, Whereabouts
 from selfloc_core.maps.kinds import LayerKind
 from selfloc_core.model.tracker import Fix
 from selfloc_core.planning.points import State
 from selfloc_core.report import figures
 from selfloc_core.survey.loading import load_scans
+from selfloc_core.survey.models import delete_model
 from selfloc_core.survey.survey import Survey
+from selfloc_core.training.progress import Progress
 from survey_app.window.look.theme import phone_colour
 from survey_app.window.results.display import Display
 from survey_app.window.results.live_layer import LiveLayer
@@ -237,3 +241,24 @@ def test_replayed_scans_are_never_kept_since_test_scans_are_among_them(surveyor,
     surveyor.press(commands.keep)
     surveyor.wait_for_notice("Replayed scans are not kept")
     assert not commands.keep.isChecked()
+
+
+def test_a_model_is_said_to_be_measured_only_while_it_is(surveyor, survey, monkeypatch):
+    add(survey, stops(GRID))
+    keep_model(survey)
+    go, in_use = threading.Event(), Assessor.in_use
+    monkeypatch.setattr(Assessor, "in_use", lambda *arguments: go.wait(60) and in_use(*arguments))
+    surveyor.open(survey.path)
+    advice, results = surveyor.workspace.header.advice, surveyor.session.results
+    try:
+        surveyor.wait(lambda: "Measuring" in advice.text())
+        assert "Measuring" in surveyor.cards.results.note.text()
+    finally:
+        go.set()
+    surveyor.wait(lambda: results.assessment)
+
+    surveyor.session.training.progress = [Progress("Validating", 1, 1)]  # as a training leaves it
+    surveyor.session.document.do(delete_model(results.assessment.stored))
+    surveyor.wait(lambda: not results.assessment)
+    assert "Press Train" in advice.text()
+    assert "Train to see" in surveyor.cards.results.note.text()
