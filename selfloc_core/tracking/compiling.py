@@ -5,7 +5,9 @@ Compiled code sees float32 constants and unsigned cell numbers, which let its lo
 
 import zlib
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
@@ -35,6 +37,16 @@ def compiled(function: FunctionT) -> FunctionT:
     checked = "_checked" if vars(numba.config)["BOUNDSCHECK"] else ""
     function.__qualname__ = f"{function.__name__}_{zlib.crc32(sources):08x}{checked}"
     try:
-        return cast(FunctionT, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
-    except RuntimeError:  # there is none
-        return cast(FunctionT, numba.njit(nogil=True, **_OPTIONS)(function))
+        dispatcher = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+    except RuntimeError:  # no folder can be written to
+        dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+
+    @wraps(dispatcher, updated=())
+    def call(*arguments: Any) -> Any:
+        try:
+            return dispatcher(*arguments)
+        except (EOFError, UnpicklingError):  # a power cut has spoiled what was kept
+            dispatcher.recompile()
+            return dispatcher(*arguments)
+
+    return cast(FunctionT, call)

@@ -6,6 +6,8 @@ import pytest
 
 from selfloc_core.tracking import compiling
 
+pytestmark = pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing is compiled")
+
 
 @pytest.fixture
 def compile_anew(tmp_path, monkeypatch):
@@ -22,7 +24,7 @@ def compile_anew(tmp_path, monkeypatch):
 
 def comes_from_disk(pick):
     assert pick(np.arange(3), 2) == 2
-    return bool(pick.stats.cache_hits)
+    return bool(pick.__wrapped__.stats.cache_hits)
 
 
 def test_an_upgrade_of_any_file_of_the_tracker_has_it_compiled_again(compile_anew, tmp_path):
@@ -36,6 +38,15 @@ def test_bounds_are_checked_on_request_even_if_unchecked_code_is_on_disk(compile
     monkeypatch.setattr(numba.config, "BOUNDSCHECK", 1)
     with pytest.raises(IndexError):
         compile_anew()(np.arange(4)[:3], 3)
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+@pytest.mark.parametrize("remains", [b"", bytes(100)], ids=["emptied", "zeroed"])
+def test_spoiled_code_on_disk_is_replaced(compile_anew, tmp_path, suffix, remains):
+    comes_from_disk(compile_anew())
+    [kept] = tmp_path.rglob(f"*.{suffix}")
+    kept.write_bytes(remains)
+    assert [comes_from_disk(compile_anew()) for _ in range(2)] == [False, True]
 
 
 def test_it_runs_with_nowhere_to_keep_the_code(compile_anew, tmp_path):
