@@ -45,11 +45,15 @@ class Results(QObject):
     def _refresh(self) -> None:
         self.worker.drop_waiting()
         if self.assessment is None:  # the first takes seconds
-            self.worker.run(self.document.apart(model_in_use), lambda stored: stored and self.expect_model())
+            self.worker.run(self.document.apart(model_in_use), self._expect_if_any)
         self.worker.run(self.document.apart(self._assessor.in_use), self._show, self._give_up)
         if self._comparing:
             self.worker.run(self.document.apart(stored_models), self._show_models)
             self.worker.run(self.document.apart(self._assessor.every), self._show_comparison)
+
+    def _expect_if_any(self, stored: StoredModel | None) -> None:
+        if stored:
+            self.expect_model()
 
     def _show(self, assessment: Assessment | None) -> None:
         self.assessment, self.measuring = assessment, False
