@@ -10,6 +10,7 @@ from selfloc_core.scans.readings import Scan
 STALE_S = 3.0
 GONE_S = 60.0
 TRAIL_S = 10.0
+_PASSING_DOUBT_S = 1.0  # an odd scan or two should not make a dot blink
 _TRAIL_STEP_S = 0.35  # finer steps would only add jitter, and take longer to draw than all the rest of the map
 
 
@@ -18,11 +19,14 @@ class Sighting:
     fix: Fix
     time_s: float
     trail: tuple[tuple[float, float, float], ...] = ()  # time, x and y, up to this fix and on its floor
+    stand_in: "Sighting | None" = None  # if this one places nobody, one from a moment ago that did
 
     def followed_by(self, fix: Fix, time_s: float) -> "Sighting":
+        last = self.stand_in or self
         if not _placed(fix):
-            return Sighting(fix, time_s)
-        earlier = self.trail if fix.floor == self.fix.floor else ()
+            recent = _placed(last.fix) and time_s - last.time_s <= _PASSING_DOUBT_S
+            return Sighting(fix, time_s, stand_in=last if recent else None)
+        earlier = last.trail if fix.floor == last.fix.floor else ()
         if earlier and earlier[-1][0] // _TRAIL_STEP_S == time_s // _TRAIL_STEP_S:
             earlier = earlier[:-1]
         kept = (step for step in earlier if step[0] >= time_s - TRAIL_S)
@@ -42,6 +46,7 @@ class Whereabouts:
     @classmethod
     def of(cls, sighting: Sighting, now_s: float, floor: str, silenced_by: str = "") -> "Whereabouts":
         """`silenced_by` is what is known to keep the phone from scanning."""
+        sighting = sighting.stand_in or sighting
         fix, age_s = sighting.fix, now_s - sighting.time_s
         if sighting is NEVER_SEEN:
             return cls(None, silenced_by or "no scan yet")

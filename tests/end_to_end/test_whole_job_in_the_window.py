@@ -49,10 +49,16 @@ def train_and_follow_phones(surveyor):
     assert surveyor.map.results.heat_picture
 
     dots = surveyor.map.results.live.dots
-    surveyor.wait(lambda: len(dots) == 3)
-    assert {dot.tag.text() for dot in dots.values()} == {row.name.text() for row in surveyor.cards.capture.phones.rows}
-    starts = {name: dot.pos() for name, dot in dots.items()}
-    surveyor.wait(lambda: all((dots[name].pos() - start).manhattanLength() > 0.5 for name, start in starts.items()))
+    starts, moved = {}, set()
+
+    def all_have_moved():
+        for dot in dots.values():  # a sped-up phone may be lost for a while
+            if (dot.pos() - starts.setdefault(dot.tag.text(), dot.pos())).manhattanLength() > 0.5:
+                moved.add(dot.tag.text())
+        return len(moved) == 3
+
+    surveyor.wait(all_have_moved)
+    assert moved == {row.name.text() for row in surveyor.cards.capture.phones.rows}
     assert all(dot.circle.scale() > 0 for dot in dots.values())
     surveyor.click(surveyor.cards.results.live)
     assert not dots

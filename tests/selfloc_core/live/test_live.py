@@ -89,3 +89,12 @@ def test_a_walk_plays_back_as_it_was_located_with_its_truth_beside_it(survey):
     assert len(sighting.trail) == 11
     assert playback.truth_m(4.1, "") == [(5, 1)]
     assert Playback.of(survey, learned, model).learned_from
+
+
+def test_a_dot_and_its_trail_outlast_a_moment_of_doubt_but_no_more():
+    placed = NEVER_SEEN.followed_by(HERE, 100)
+    doubted = placed.followed_by(Fix(9, 9, LOST_RADIUS_M, "1"), 100.4).followed_by(Fix(), 100.8)
+    assert not doubted.fix
+    assert Whereabouts.of(doubted, 100.9, "1") == Whereabouts(placed)
+    assert doubted.followed_by(HERE, 101).trail == ((100, 1, 2), (101, 1, 2))
+    assert Whereabouts.of(doubted.followed_by(Fix(), 101.2), 101.3, "1").sighting is None
