@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from selfloc_core.planning.floor_map import read_floor_map
+from selfloc_core.planning.walks import read_walks
 from selfloc_core.scans.batch import Role
 from selfloc_core.scans.readings import Kind, Reading, Scan
 from selfloc_core.survey.loading import load_scans
@@ -60,3 +61,14 @@ def test_only_one_waypoint_is_taken_back_even_if_a_coarse_clock_gave_two_one_tim
         add_waypoint(survey.database, capture.id, waypoint)
     drop_waypoint(survey.database, capture.id)
     assert read_waypoints(survey.database, capture.id) == [first]
+
+
+def test_a_walk_whose_phone_skipped_two_billion_scan_numbers_is_still_mapped(survey):
+    capture, readings = begin(survey), (Reading("ap", Kind.RANGE, range_m=3),)
+    for waypoint in WAYPOINTS:
+        add_waypoint(survey.database, capture.id, waypoint)
+    deliver(survey, capture, range(9))
+    append_scans(survey, [(capture.recording_ids["a"], 2**31 - 1, Scan(9.0, readings))])
+    survey.database.execute("DELETE FROM waypoints")  # as for an imported walk, which has labels alone
+    [walk] = read_walks(survey.database, survey.recordings())
+    assert walk.path_m[-1].tolist() == [4, 6]
