@@ -65,6 +65,8 @@ def phones(
             return not unsent and all(row.level != Level.PENDING for row in look())
 
         time.sleep(min(wait_s, _ROAMING_DISCOVERY_S if network else _DISCOVERY_S))
+        if network:  # a try that came too early, or a slow link, costs another turn
+            _wait_until(lambda: bool(look()), min(wait_s, 2 * _ROAMING_DISCOVERY_S))
         _wait_until(settled, wait_s)
         for row in look():
             if row.phone_id and row.reinstall_question and _at_a_terminal() and confirm(row.reinstall_question):

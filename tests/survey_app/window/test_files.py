@@ -4,6 +4,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QLabel, QPushButton
 
 from selfloc_core.planning.points import State
+from selfloc_core.survey.inventory import Inventory
 from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.models import add_model
 from selfloc_core.survey.storing import add_scans
@@ -31,7 +32,12 @@ def test_a_table_in_cells_asks_for_their_size_and_is_undone_in_one_step(in_blank
 def test_a_wrong_file_gives_one_sentence_and_changes_nothing(in_demo, demo, tmp_path):
     wrong = tmp_path / "notes.txt"
     wrong.write_text("Buy milk.\n" * 100)
-    workspace, before = in_demo.workspace, demo.read_bytes()
+
+    def contents():  # not its bytes, since the window keeps its view there whenever that comes to rest
+        with Survey(demo) as survey:
+            return Inventory.of(survey), [survey.plan(floor.name).data for floor in survey.floors()]
+
+    workspace, before = in_demo.workspace, contents()
     attempts = {
         in_demo.window.files.open: "is not a survey",
         in_demo.window.files.new: "already exists",
@@ -44,7 +50,7 @@ def test_a_wrong_file_gives_one_sentence_and_changes_nothing(in_demo, demo, tmp_
         in_demo.wait(lambda: in_demo.notice and not in_demo.notice.startswith("Opening"))
         in_demo.wait_for_notice(complaint)
     assert in_demo.workspace is workspace
-    assert demo.read_bytes() == before
+    assert contents() == before
     in_demo.capture("B1")
     assert in_demo.points["B1"].state == State.CAPTURED
 
