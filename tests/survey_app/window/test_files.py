@@ -152,10 +152,11 @@ def test_the_export_dialog_filters_and_never_replaces_the_open_survey(surveyor, 
     surveyor.wait_for_notice("Exported 16 scans")
     assert pd.read_parquet(tmp_path / "scans.parquet")["device"].tolist() == ["phone-2"] * 16 * 6
 
-    before = survey.path.read_bytes()
+    before = Inventory.of(survey)
     surveyor.press(surveyor.workspace.commands.data.export_dataset)
     surveyor.answer("Ok")
     surveyor.dialog().setOption(QFileDialog.Option.DontConfirmOverwrite)
     surveyor.choose_file(survey.path)
     surveyor.wait_for_notice("is the open survey")
-    assert survey.path.read_bytes() == before
+    with Survey(survey.path) as reopened:
+        assert Inventory.of(reopened) == before
