@@ -70,7 +70,6 @@ class Track(NamedTuple):
     surprise: float
 
 
-@inner
 def no_track(terrain: Terrain) -> Track:
     offset, nowhere = first_offset(False), Likely(np.zeros(0, np.uint32), np.zeros(0, f32))
     return Track(_afresh(terrain, math.nan, offset), 0, math.nan, nowhere, offset, 0.0)

@@ -8,6 +8,8 @@ from scipy.optimize import minimize
 
 from selfloc_core.arrays import Bools, Floats
 from selfloc_core.radio.spots import RANGE_QUANTILE, Observation
+from selfloc_core.tracking.belief import normalized
+from selfloc_core.tracking.compiling import compiled
 from selfloc_core.tracking.evidence import Weights, evidence_by_kind
 from selfloc_core.tracking.locator import Hinter, Locator
 from selfloc_core.tracking.standing import spot_summary
@@ -15,7 +17,7 @@ from selfloc_core.training.dataset import Dataset
 
 _PRIOR_LOG_SD = 0.25
 _DISTINCT_RADIOS = 10
-_LEAST_EXPONENT = -50  # subnormal numbers are very slow
+_normalized = compiled(normalized)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +58,9 @@ def choose_weights(trials: Sequence[Trial], usual: Weights) -> Weights:
         total, slope = float(steps @ steps) / (2 * _PRIOR_LOG_SD**2), np.zeros(len(steps))
         for trial in trials:
             log_weights = weights @ trial.evidence + trial.log_prior
-            log_weights -= log_weights.max()
-            belief = np.exp(np.maximum(log_weights, _LEAST_EXPONENT))
-            total += float(np.log(belief.sum()) - log_weights[trial.true_cell])
-            slope += trial.evidence @ belief / belief.sum() - trial.evidence[:, trial.true_cell]
+            belief, log_total = _normalized(log_weights)
+            total += log_total - float(log_weights[trial.true_cell])
+            slope += trial.evidence @ belief - trial.evidence[:, trial.true_cell]
         return total, slope * weights + steps / _PRIOR_LOG_SD**2
 
     found = minimize(cost, np.zeros(len(usual)), jac=True, method="L-BFGS-B", options={"maxfun": 15, "ftol": 1e-4})
