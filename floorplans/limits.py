@@ -1,6 +1,8 @@
-"""The limits that several kinds of plan share."""
+"""The limits that several kinds of file share."""
 
+import zipfile
 from pathlib import Path
+from typing import IO
 
 from floorplans.errors import PlanError
 
@@ -17,6 +19,12 @@ def read_bytes(path: Path, most_bytes: int = MOST_BYTES) -> bytes:
     if size == 0:
         raise PlanError(f"{path.name} is empty: get the file again.")
     return path.read_bytes()
+
+
+def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise zipfile.BadZipFile  # zipfile unpacks the other kinds without a bound
+    return archive.open(member)
 
 
 def page_names(name: str, count: int) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from floorplans.errors import PlanError
-from floorplans.limits import MOST_BYTES
+from floorplans.limits import MOST_BYTES, open_member
 
 MOST_LIST_BYTES = 50_000_000
 _Length = Annotated[float, Meta(gt=-1e9, lt=1e9)]
@@ -111,7 +111,5 @@ class Project:
                 f"{member} in {self.name} unpacks to {info.file_size / 1e6:,.0f} MB, and {most_bytes // 10**6} MB "
                 "is the most: export the floor as a picture."
             )
-        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise zipfile.BadZipFile  # zipfile unpacks the other kinds without a bound
-        with self._archive.open(info) as packed:
+        with open_member(self._archive, info) as packed:
             return packed.read(info.file_size)

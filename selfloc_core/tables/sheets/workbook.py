@@ -13,6 +13,7 @@ from xml.etree.ElementTree import ParseError
 import openpyxl
 import pandas as pd
 
+from floorplans.limits import open_member
 from selfloc_core.errors import InputError
 from selfloc_core.tables.layouts import Layout
 from selfloc_core.tables.sheets.sheet import HEAD_ROWS, Sheet, cell_frame, check_unpacked
@@ -98,9 +99,7 @@ class WorkbookSheet(Sheet):
 
 def _cells_in(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> int:
     """Near enough, in a second, where parsing them would take minutes."""
-    if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise zipfile.BadZipFile  # zipfile unpacks the other kinds without a bound
-    with archive.open(part) as xml:
+    with open_member(archive, part) as xml:
         return sum(block.count(b"</c>") for block in iter(lambda: xml.read(_BLOCK_BYTES), b""))
 
 
