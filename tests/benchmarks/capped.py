@@ -41,3 +41,11 @@ def run_python(words, folder=None, most_s=math.inf, most_gb=math.inf):
         wall_s = time.perf_counter() - started_s
         output.seek(0)
         return Outcome(status, output.read().decode(errors="replace"), wall_s, sum(cpu_s.values()), peak_gb)
+
+
+def cost_of_command(words, folder):
+    """What a `selfloc` command took, as text. One that fails ends the benchmark."""
+    ran = run_python(["-m", "survey_app", *words], folder)
+    if ran.status:
+        sys.exit(ran.output)
+    return f"{ran.wall_s:5.1f} s, {ran.cpu_s:5.1f} s of CPU, {ran.peak_gb:.2f} GB"

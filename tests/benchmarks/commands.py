@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image, ImageDraw
 
-from tests.benchmarks.capped import run_python
+from tests.benchmarks.capped import cost_of_command
 
 HUGE_PX = (16_330, 12_250)
 COMMANDS = (
@@ -48,10 +48,7 @@ def main(data):
         write_huge_plan(Path(folder, "200-megapixels.png"))
         for command in COMMANDS:
             words = [word.format(feng=data / "feng", plans=data / "plans") for word in command.split()]
-            ran = run_python(["-m", "survey_app", *words], folder)
-            if ran.status:
-                sys.exit(ran.output)
-            used = f"{ran.wall_s:5.1f} s, {ran.cpu_s:5.1f} s of CPU, {ran.peak_gb:.2f} GB"
+            used = cost_of_command(words, folder)
             print(f"{command.replace('{feng}/', '').replace('{plans}/', ''):76} {used}", flush=True)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from selfloc_core.tables.writing import write_table
-from tests.benchmarks.capped import run_python
+from tests.benchmarks.capped import cost_of_command
 from tests.sites import stops
 
 SCANS_PER_STOP = 100
@@ -36,8 +36,4 @@ if __name__ == "__main__":
         with tempfile.TemporaryDirectory() as folder:
             write_scans(count, Path(folder, "scans.csv"))
             for command in COMMANDS:
-                ran = run_python(["-m", "survey_app", *command.split()], folder)
-                if ran.status:
-                    sys.exit(ran.output)
-                used = f"{ran.wall_s:5.1f} s, {ran.cpu_s:5.1f} s of CPU, {ran.peak_gb:.2f} GB"
-                print(f"{count:>9,} {command:36} {used}", flush=True)
+                print(f"{count:>9,} {command:36} {cost_of_command(command.split(), folder)}", flush=True)
