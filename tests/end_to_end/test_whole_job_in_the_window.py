@@ -49,6 +49,8 @@ def train_and_follow_phones(surveyor):
     assert surveyor.map.results.heat_picture
 
     dots = surveyor.map.results.live.dots
+    surveyor.wait(lambda: len(dots) == 3)
+    assert {dot.tag.text() for dot in dots.values()} == {row.name.text() for row in surveyor.cards.capture.phones.rows}
     starts, moved = {}, set()
 
     def all_have_moved():

@@ -58,7 +58,7 @@ def test_an_outline_that_crosses_itself_keeps_both_halves(tmp_path):
 @pytest.mark.parametrize("text", ["", "x,y", '{"type": "Point", "coordinates": [1, 2]}'])
 def test_a_file_with_no_polygon_is_refused(tmp_path, text):
     (tmp_path / "area.geojson").write_text(text)
-    with pytest.raises(PlanError, match=r"polygon|is empty"):
+    with pytest.raises(PlanError, match="polygon" if text else "is empty"):
         read_area(tmp_path / "area.geojson")
 
 

@@ -1,10 +1,12 @@
+import sqlite3
+from contextlib import closing
+
 import pandas as pd
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QLabel, QPushButton
 
 from selfloc_core.planning.points import State
-from selfloc_core.survey.inventory import Inventory
 from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.models import add_model
 from selfloc_core.survey.storing import add_scans
@@ -15,6 +17,12 @@ from survey_app.window.session import transfer
 from tests.sites import GRID, stops
 
 CELL_TABLE = "X,Y,AP1 RTT(mm),AP1 RSS(dBm)\n0,0,2000,-50\n5,10,4000,-60\n"
+
+
+def contents(path):
+    """Every row but the preferences, where the window keeps its view whenever that comes to rest."""
+    with closing(sqlite3.connect(path)) as database:
+        return [line for line in database.iterdump() if not line.startswith('INSERT INTO "preferences"')]
 
 
 def test_a_table_in_cells_asks_for_their_size_and_is_undone_in_one_step(in_blank, tmp_path):
@@ -32,12 +40,7 @@ def test_a_table_in_cells_asks_for_their_size_and_is_undone_in_one_step(in_blank
 def test_a_wrong_file_gives_one_sentence_and_changes_nothing(in_demo, demo, tmp_path):
     wrong = tmp_path / "notes.txt"
     wrong.write_text("Buy milk.\n" * 100)
-
-    def contents():  # not its bytes, since the window keeps its view there whenever that comes to rest
-        with Survey(demo) as survey:
-            return Inventory.of(survey), [survey.plan(floor.name).data for floor in survey.floors()]
-
-    workspace, before = in_demo.workspace, contents()
+    workspace, before = in_demo.workspace, contents(demo)
     attempts = {
         in_demo.window.files.open: "is not a survey",
         in_demo.window.files.new: "already exists",
@@ -50,7 +53,7 @@ def test_a_wrong_file_gives_one_sentence_and_changes_nothing(in_demo, demo, tmp_
         in_demo.wait(lambda: in_demo.notice and not in_demo.notice.startswith("Opening"))
         in_demo.wait_for_notice(complaint)
     assert in_demo.workspace is workspace
-    assert contents() == before
+    assert contents(demo) == before
     in_demo.capture("B1")
     assert in_demo.points["B1"].state == State.CAPTURED
 
@@ -152,11 +155,10 @@ def test_the_export_dialog_filters_and_never_replaces_the_open_survey(surveyor, 
     surveyor.wait_for_notice("Exported 16 scans")
     assert pd.read_parquet(tmp_path / "scans.parquet")["device"].tolist() == ["phone-2"] * 16 * 6
 
-    before = Inventory.of(survey)
+    before = contents(survey.path)
     surveyor.press(surveyor.workspace.commands.data.export_dataset)
     surveyor.answer("Ok")
     surveyor.dialog().setOption(QFileDialog.Option.DontConfirmOverwrite)
     surveyor.choose_file(survey.path)
     surveyor.wait_for_notice("is the open survey")
-    with Survey(survey.path) as reopened:
-        assert Inventory.of(reopened) == before
+    assert contents(survey.path) == before
