@@ -27,7 +27,7 @@ class LayoutNeeded(InputError):
 
 
 class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """docs/layouts.md explains each field."""
+    """docs/tables.md explains each field."""
 
     columns: dict[str, str] = {}  # from the table's names to the scan table's; {} carries any text across
     optional: tuple[str, ...] = ()

@@ -105,7 +105,8 @@ def signals_of(table, model):
 
 
 def example(language):
-    [code] = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs/onnx.md").read_text(encoding="utf-8"), re.DOTALL)
+    page = (ROOT / "docs/exporting.md").read_text(encoding="utf-8")
+    [code] = re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
     return code
 
 
