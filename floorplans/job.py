@@ -3,24 +3,35 @@
 import math
 import multiprocessing
 import os
+import shutil
 import signal
 import sys
 import threading
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 from typing import Any, TypeVar
-
-import psutil
 
 from floorplans.errors import InputError
 
 T = TypeVar("T")
 _CHECK_LIMITS_EVERY_S = 0.05
 _NICENESS = 10
+_parent_pipe: Connection | None = None  # in a job's own process
+
+
+class JobCancelled(InputError):
+    pass
+
+
+def remove_if_killed(path: Path) -> None:
+    """Within a job, has the parent remove this scratch file or folder if the call does not finish."""
+    if _parent_pipe:
+        _parent_pipe.send(("scratch", path.absolute()))
 
 
 class Job:
@@ -39,6 +50,7 @@ class Job:
         max_bytes: float = math.inf,
         low_priority: bool = False,
     ) -> None:
+        self._cancelled_message = f"{name} was cancelled."
         self._stopped_message = f"{name} stopped unexpectedly, perhaps for lack of memory: {remedy}."
         self._max_s, self._max_bytes, self._low_priority = max_s, max_bytes, low_priority
         self._child: tuple[BaseProcess, Connection] | None = None
@@ -49,20 +61,23 @@ class Job:
         """Waits for `function(*arguments)`, and returns or raises what it does. All of these must be picklable.
 
         With `report`, the function gets a `report` argument too, whose calls are forwarded to this thread.
-        Raises `TimeoutError` or `MemoryError` past a limit, and `InputError` if the process dies or the job is closed.
+        Raises `TimeoutError` or `MemoryError` past a limit, `InputError` if the process dies, and `JobCancelled`.
         """
         process, pipe = self._start()
         deadline_s = time.monotonic() + self._max_s
         with suppress(OSError):  # the process is gone, which `_receive` reports
             pipe.send((function, arguments, report is not None))
-        while True:
-            kind, value = self._receive(process, pipe, deadline_s)
-            if kind == "result":
-                return value
-            if kind == "error":
-                raise value
-            if report:
-                report(value)
+        with ExitStack() as cleanup:
+            while True:
+                kind, value = self._receive(process, pipe, deadline_s)
+                if kind == "result":
+                    return value
+                if kind == "error":
+                    raise value
+                if kind == "scratch":
+                    cleanup.callback(_remove, value)
+                elif report:
+                    report(value)
 
     def close(self) -> None:
         """Cancels the call in progress and all later ones. Any thread may call it."""
@@ -72,7 +87,7 @@ class Job:
     def _start(self) -> tuple[BaseProcess, Connection]:
         with self._lock:
             if self._closed:
-                raise InputError(self._stopped_message)
+                raise JobCancelled(self._cancelled_message)
             if self._child is None:
                 context = multiprocessing.get_context("spawn")
                 pipe, child_pipe = context.Pipe()
@@ -83,6 +98,8 @@ class Job:
             return self._child
 
     def _receive(self, process: BaseProcess, pipe: Connection, deadline_s: float) -> tuple[str, Any]:
+        import psutil  # not at the top, since every command imports this module
+
         error: Exception
         try:
             while not pipe.poll(_CHECK_LIMITS_EVERY_S):
@@ -95,7 +112,7 @@ class Job:
             else:
                 return pipe.recv()
         except (EOFError, OSError, psutil.Error):
-            error = InputError(self._stopped_message)
+            error = JobCancelled(self._cancelled_message) if self._closed else InputError(self._stopped_message)
         self._kill()
         raise error
 
@@ -107,7 +124,21 @@ class Job:
                 process.join()
 
 
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        (shutil.rmtree if path.is_dir() else os.remove)(path)
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
 def _serve(pipe: Connection, low_priority: bool) -> None:
+    global _parent_pipe
+    _parent_pipe = pipe
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which then ends this process
     if low_priority and sys.platform != "win32":
         os.nice(_NICENESS)  # before the first call imports numpy, whose threads then inherit it

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from floorplans.job import remove_if_killed
 from selfloc_core.errors import InputError
 
 _SQLITE_MAGIC = b"SQLite format 3\0"
@@ -18,12 +19,16 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
     if path.is_dir():
         raise InputError(f"Cannot write {path}: it is a folder, so add a file name.")
     if path.is_file():
-        with path.open("rb") as existing:
-            if existing.read(len(_SQLITE_MAGIC)) == _SQLITE_MAGIC:
-                raise InputError(f"Writing {path} would destroy the survey of that name: choose another.")
+        if is_survey(path):
+            raise InputError(f"Writing {path} would destroy the survey of that name: choose another.")
         if any(source.exists() and path.samefile(source) for source in inputs):
             raise InputError(f"Writing {path} would destroy this command's own input: choose another name.")
     check_writable(path)
+
+
+def is_survey(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_SQLITE_MAGIC)) == _SQLITE_MAGIC
 
 
 def check_writable(path: Path) -> None:
@@ -44,16 +49,11 @@ def replacing(path: Path) -> Iterator[Path]:
     """Gives a scratch file that becomes `path` on success, so that a failed write leaves the old file whole."""
     check_output(path)
     scratch = path.with_name(f".{os.getpid()}.{path.name}")
+    remove_if_killed(scratch)
     try:
         yield scratch
         scratch.replace(path)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {str(error.strerror or error).lower()}.") from error
     finally:
-        scratch.unlink(missing_ok=True)
-
-
-def remove_scratch(folder: Path, pid: int) -> None:
-    """What `replacing` left behind in a process that was killed."""
-    for scratch in folder.glob(f".{pid}.*"):
         scratch.unlink(missing_ok=True)

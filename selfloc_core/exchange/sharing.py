@@ -7,6 +7,7 @@ for, and whatever a merge learns to copy is shared too.
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from floorplans.job import remove_if_killed
 from selfloc_core.common.files import replacing
 from selfloc_core.common.progress import Report, ignore
 from selfloc_core.errors import InputError
@@ -32,6 +33,7 @@ def share_survey(survey: Survey, path: Path, report: Report = ignore) -> str:
         TemporaryDirectory() as private,  # the folder of `path` may be one that others can see
         Survey.create(Path(private) / path.name, simulated=survey.simulated) as copy,
     ):
+        remove_if_killed(Path(private))
         with survey.database.transaction(writing=False), copy.database.transaction():
             notes = _fill(copy, survey, report)
         copy.database.write_compact_copy(scratch)

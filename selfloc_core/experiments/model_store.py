@@ -1,25 +1,21 @@
 """Trains a study's models on every core, and keeps each one so that no model is trained twice."""
 
 import hashlib
-import multiprocessing
 import os
-import signal
-import threading
 from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack, closing
 from dataclasses import replace
-from multiprocessing.connection import wait
 from pathlib import Path
-from typing import Any
+from queue import SimpleQueue
 
 import msgspec
 import pandas as pd
 import shapely
 from threadpoolctl import threadpool_limits
 
+from floorplans.job import Job
 from selfloc_core.common.progress import Progress, Report
-from selfloc_core.errors import InputError
 from selfloc_core.experiments.conditions import Recipe
 from selfloc_core.positioning.file import model_to_bytes, write_model
 from selfloc_core.positioning.methods.registry import method_class
@@ -50,32 +46,21 @@ class ModelStore:
         self._folder.mkdir(parents=True, exist_ok=True)
         done = len(wanted) - len(missing)
         report(Progress("Training models", done, len(wanted)))
-        context = multiprocessing.get_context("spawn")
-        child_end, parent_end = context.Pipe(duplex=False)
-        pool = ProcessPoolExecutor(workers, context, _exit_with_parent, (child_end,))
-        try:
-            jobs = [pool.submit(_train, self._data, recipe, path) for path, recipe in missing.items()]
-            for count, job in enumerate(as_completed(jobs), done + 1):
-                job.result()
+        idle = SimpleQueue[Job]()
+
+        def train_in_job(path: Path) -> None:
+            job = idle.get()
+            try:
+                job.run(_train, self._data, missing[path], path)
+            finally:
+                idle.put(job)
+
+        with ThreadPoolExecutor(workers := workers or os.cpu_count() or 1) as pool, ExitStack() as jobs:
+            for _ in range(workers):
+                idle.put(jobs.enter_context(closing(Job("Training", "run again with fewer --workers"))))
+            for count, trained in enumerate(as_completed(pool.submit(train_in_job, p) for p in missing), done + 1):
+                trained.result()
                 report(Progress("Training models", count, len(wanted)))
-            pool.shutdown()
-        except BrokenProcessPool:
-            raise InputError("Training stopped, perhaps for lack of memory: run again with fewer --workers.") from None
-        finally:
-            parent_end.close()
-            pool.shutdown(cancel_futures=True)
-            child_end.close()
-
-
-def _exit_with_parent(child_end: Any) -> None:  # Windows has its own class of pipe
-    """Ends this worker as soon as the study is interrupted, fails or is killed, and not a model or two later."""
-
-    def watch() -> None:
-        wait([child_end])
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def _train(data: TrainingData, recipe: Recipe, path: Path) -> None:

@@ -1,8 +1,6 @@
 """Files in and out of the survey."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import CancelledError
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -10,8 +8,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from floorplans.job import Job
-from selfloc_core.common.files import remove_scratch
+from floorplans.job import Job, JobCancelled
 from selfloc_core.errors import InputError
 from selfloc_core.exchange.dataset import ExportFilter, selected_recordings
 from selfloc_core.exchange.exporting import export_dataset, export_model
@@ -81,9 +78,8 @@ class Transfer(QObject):
         self._export(lambda survey: f"{write(survey)} to {path.name}", path, heavy=False)
 
     def cancel(self) -> None:
-        job, self._job = self._job, None
-        if job:
-            job.close()
+        if self._job:
+            self._job.close()
 
     def close(self) -> None:
         self.worker.close()
@@ -98,7 +94,7 @@ class Transfer(QObject):
 
         def work() -> ImportResult:
             size_bytes = sum(path.stat().st_size for path in paths)
-            return self._run(add, None, heavy=stored_scans > _LIGHT_SCANS or size_bytes > _LIGHT_BYTES)
+            return self._run(add, heavy=stored_scans > _LIGHT_SCANS or size_bytes > _LIGHT_BYTES)
 
         def remember(result: ImportResult) -> None:
             self._document.record(lambda _: result.undo, then=lambda: self.arrived.emit(result))
@@ -111,33 +107,25 @@ class Transfer(QObject):
             # The writers refuse a survey too, but by reading it, and closing a file drops SQLite's locks on it.
             if path.exists() and path.samefile(self._document.path):
                 raise InputError(f"{path.name} is the open survey: export under another name.")
-            return f"Exported {self._run(write, path.parent, heavy=heavy)}."
+            return f"Exported {self._run(write, heavy=heavy)}."
 
         self.worker.run(work, self.notices.info.emit, partial(self._fail, self.notices.explain))
 
     def _fail(self, otherwise: Callable[[BaseException], object], error: BaseException) -> None:
-        if isinstance(error, CancelledError):
+        if isinstance(error, JobCancelled):
             self.notices.info.emit("Cancelled.")
             self._document.catch_up()  # an import may have been committed just before
         else:
             otherwise(error)
 
-    def _run(self, function: Callable[[Survey], T], output_folder: Path | None, *, heavy: bool) -> T:
+    def _run(self, function: Callable[[Survey], T], *, heavy: bool) -> T:
         work = self._document.with_own_connection(function)
         if not heavy:
             return work()
         self._job = job = Job("The import or export", "try a smaller part")
         self.cancellable.emit(True)
-        pid = None
         try:
             with closing(job):
-                pid = job.run(os.getpid)
                 return job.run(work)
-        except InputError:
-            if output_folder and pid:
-                remove_scratch(output_folder, pid)
-            if self._job is not job:
-                raise CancelledError from None
-            raise
         finally:
             self.cancellable.emit(False)
