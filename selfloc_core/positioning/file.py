@@ -17,7 +17,7 @@ from scipy.spatial import KDTree
 
 from selfloc_core.common.arrays import from_json_array, json_array, nest, unnest
 from selfloc_core.common.checks import require
-from selfloc_core.common.files import replacing
+from selfloc_core.common.files import is_survey, replacing
 from selfloc_core.errors import InputError
 from selfloc_core.positioning.atlas import Atlas
 from selfloc_core.positioning.features.site import Site
@@ -125,6 +125,8 @@ def without_other_scans(data: bytes, scans: Scans, name: str = "The model", *, k
 
 
 def read_model(path: str | PathLike[str]) -> Model:
+    if is_survey(Path(path)):
+        raise InputError(f"{path} is a survey, not a model: write its model with `selfloc export {path} OUT.model`.")
     if Path(path).stat().st_size > _MAX_BYTES:
         raise InputError(f"{path} is over {_MAX_BYTES / 1e9:.0f} GB, which no model is: give a .model file.")
     return model_from_bytes(Path(path).read_bytes(), str(path))

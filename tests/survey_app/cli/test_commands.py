@@ -104,6 +104,7 @@ def test_a_plan_reports_its_size_where_that_is_known(selfloc):
         ("import new.survey empty.csv", "empty.csv is empty"),
         ("import train.csv test.csv", "train.csv is not a survey"),
         ("import nowhere/new.survey test.csv", "folder nowhere does not exist"),
+        ("predict site.survey test.csv --out fixes.csv", "is a survey, not a model: write its model with"),
         ("plan site.survey train.csv", "train.csv"),
         ("pin site.survey z --at 1 2", "access point 'z'"),
         ("train missing.survey", "no survey at missing.survey"),
