@@ -22,7 +22,7 @@ def spelled_as(aps: Sequence[str], known: Iterable[str]) -> tuple[str, ...]:
         return tuple(aps)
     names, taken, bssids = [], set(aps), dict[str, str]()
     for ap in aps:
-        plain, is_bssid = _plain(ap)
+        plain, is_bssid = plain_spelling(ap)
         name = ap if ap in exact else by_plain.get(plain, ap)
         if is_bssid and name not in exact:
             name = bssids.setdefault(plain, ap)
@@ -48,7 +48,7 @@ def respelled(scans: Scans, known: Iterable[str]) -> Scans:
 
 def usual_spellings(name: str) -> list[str]:
     """The name itself and, if it is a BSSID, each way that tools write it. They suit a look-up in an index."""
-    digits, is_bssid = _plain(name)
+    digits, is_bssid = plain_spelling(name)
     if not is_bssid or " " in digits:
         return [name]
     groupings = (("", 12), (":", 2), ("-", 2), (".", 2), (".", 4), ("-", 4), ("-", 6))
@@ -59,11 +59,11 @@ def usual_spellings(name: str) -> list[str]:
 @lru_cache(maxsize=16)
 def _index(known: tuple[str, ...]) -> tuple[frozenset[str], dict[str, str]]:
     """Cached, since a tracker asks about the same thousands of names at every scan."""
-    return frozenset(known), {_plain(name)[0]: name for name in sorted(known)}
+    return frozenset(known), {plain_spelling(name)[0]: name for name in sorted(known)}
 
 
 @lru_cache(maxsize=4096)
-def _plain(name: str) -> tuple[str, bool]:
+def plain_spelling(name: str) -> tuple[str, bool]:
     """What all spellings of the name share, and whether it is a BSSID."""
     folded = name.casefold()
     if bssid := _BSSID.fullmatch(folded):

@@ -182,7 +182,8 @@ class Database:
         if (version := self._format_version()) < schema.FORMAT_VERSION:
             if checked:
                 self._check_structure()
-            schema.run_migrations(self._connection, version)
+            with self.decoding():
+                schema.run_migrations(self._connection, version)
             if checked:
                 self._check_values()
                 check_content()

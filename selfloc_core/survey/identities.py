@@ -6,12 +6,13 @@ from pandas.util import hash_array
 
 from selfloc_core.scans.batch import Scans, scan_digests
 from selfloc_core.scans.readings import PACKED_READING
+from selfloc_core.scans.spelling import plain_spelling
 from selfloc_core.survey.survey import SCANS_OF_RECORDING, Survey
 
 
 def identify_scans(survey: Survey, *, deleted: bool = False) -> pd.DataFrame:
     """A row per scan, in order, with its `recording` id, `time_s` and `digest`."""
-    aps = ("", *survey.access_points())  # ids count from 1
+    aps = ("", *(plain_spelling(ap)[0] for ap in survey.access_points()))  # ids count from 1
     parts = [
         pd.DataFrame({"recording": np.empty(0, np.int64), "time_s": np.empty(0), "digest": np.empty(0, np.uint64)})
     ]
@@ -33,9 +34,8 @@ def identify_scans(survey: Survey, *, deleted: bool = False) -> pd.DataFrame:
     scans = pd.concat(parts, ignore_index=True)
     # With no time to tell them apart, two scans may be alike by chance. So their whole recording counts.
     untimed = scans["digest"] * scans["time_s"].isna()
-    digests = scans["digest"].to_numpy() + untimed.groupby(scans["recording"]).transform("sum").to_numpy() * untimed.ne(
-        0
-    )
+    of_recording = untimed.groupby(scans["recording"]).transform("sum").to_numpy()
+    digests = scans["digest"].to_numpy() + of_recording * untimed.ne(0)
     return scans.assign(digest=np.asarray(digests, np.uint64).view(np.int64))
 
 

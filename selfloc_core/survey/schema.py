@@ -5,11 +5,28 @@ A new survey goes through the same migrations as an old one, so each change is w
 
 import sqlite3
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import closing
 from functools import cache
 from importlib.resources import files
 
+import numpy as np
+
+from selfloc_core.scans.readings import PACKED_READING
+from selfloc_core.scans.spelling import plain_spelling
+
 APPLICATION_ID = int.from_bytes(b"SLoc")
+_JOIN_ROWS = (
+    """UPDATE access_points AS a SET enabled = max(a.enabled, b.enabled), alias = iif(a.alias = '', b.alias, a.alias),
+           ssid = coalesce(a.ssid, b.ssid), frequency_mhz = coalesce(a.frequency_mhz, b.frequency_mhz),
+           offers_mc = coalesce(a.offers_mc, b.offers_mc), offers_az = coalesce(a.offers_az, b.offers_az)
+       FROM access_points b WHERE a.id = :first AND b.id = :other""",
+    """UPDATE access_points AS a SET floor_id = b.floor_id, x = b.x, y = b.y, height_m = b.height_m
+       FROM access_points b WHERE a.id = :first AND b.id = :other AND a.x IS NULL""",
+    """UPDATE access_points SET floor_id = NULL, x = NULL, y = NULL, height_m = NULL
+       WHERE id = :other AND (floor_id, x, y) = (SELECT floor_id, x, y FROM access_points WHERE id = :first)""",
+    "UPDATE access_points SET name = name || ' (joined)' WHERE id = :other",
+)
 
 
 def in_live_recording(row: str) -> str:
@@ -19,9 +36,36 @@ def in_live_recording(row: str) -> str:
           AND {row}.sequence BETWEEN live.first_sequence AND live.last_sequence)"""
 
 
-# By the format that they lead to, one statement each.
-MIGRATIONS: dict[int, tuple[str, ...]] = {
+def _join_spellings(connection: sqlite3.Connection) -> None:
+    """Format 1 took CC-16-… and cc:16:… for two APs. The first now gets the other's readings, and what it lacks.
+
+    The other's row stays, since ids have no gaps. It takes a name that is no BSSID, and keeps a pin that conflicts.
+    """
+    first_ids, joined = dict[str, int](), dict[int, int]()
+    for ap_id, name in connection.execute("SELECT id, name FROM access_points ORDER BY id"):
+        plain, is_bssid = plain_spelling(str(name))
+        if is_bssid and first_ids.setdefault(plain, ap_id) != ap_id:
+            joined[ap_id] = first_ids[plain]
+    if not joined:
+        return
+    for statement in _JOIN_ROWS:
+        connection.executemany(statement, ({"other": other, "first": first} for other, first in joined.items()))
+    [(trigger,)] = connection.execute("SELECT sql FROM sqlite_schema WHERE name = 'scans_never_change'")
+    connection.execute("DROP TRIGGER scans_never_change")
+    for row, packed in connection.execute("SELECT rowid, readings FROM scans"):
+        readings = np.frombuffer(packed, PACKED_READING).copy()
+        readings["ap"] = [joined.get(ap_id, ap_id) for ap_id in readings["ap"].tolist()]
+        if readings.tobytes() != packed:
+            connection.execute("UPDATE scans SET readings = ? WHERE rowid = ?", (readings.tobytes(), row))
+    connection.execute(trigger)
+    # The models know the two apart, so they are now older than the data.
+    connection.execute("UPDATE models SET inventory = json_remove(inventory, '$.setup') WHERE json_valid(inventory)")
+
+
+# By the format that they lead to, one statement or function each.
+MIGRATIONS: dict[int, tuple[str | Callable[[sqlite3.Connection], None], ...]] = {
     2: (
+        _join_spellings,
         # A floor's zones and notes as JSON, and as WKB the places where the surveyor cannot stand.
         *(f"ALTER TABLE floors ADD COLUMN {column}" for column in ("zones TEXT", "notes TEXT", "no_standing BLOB")),
         # JSON: digests of the names of zones that were removed, so that a merge does not bring them back.
@@ -75,8 +119,8 @@ def create_tables(connection: sqlite3.Connection) -> None:
 def run_migrations(connection: sqlite3.Connection, from_version: int) -> None:
     """Inside the caller's transaction, which `executescript` would commit."""
     for version in range(from_version + 1, FORMAT_VERSION + 1):
-        for statement in MIGRATIONS[version]:
-            connection.execute(statement)
+        for step in MIGRATIONS[version]:
+            step(connection) if callable(step) else connection.execute(step)
     connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
 

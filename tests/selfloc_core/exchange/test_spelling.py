@@ -51,6 +51,7 @@ def test_a_survey_keeps_one_spelling_through_imports_merges_captures_and_pins(su
     with Survey.create(tmp_path / "other.survey") as theirs:
         add(theirs, stops(GRID[2:4], scans=1, aps=spelled(pattern)))
     merge_survey(survey, tmp_path / "other.survey")
+    assert merge_survey(survey, tmp_path / "other.survey").summaries[0][1][0] == "scans 0, recordings 0"
     add(survey, other)  # stored as a capture is, with no check
     note_beacons(survey, [Beacon(pattern.format(1), "Office")])
     selfloc("pin", survey.path, pattern.format(0), "--at", 1, 2)

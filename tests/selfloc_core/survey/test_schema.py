@@ -10,12 +10,17 @@ from contextlib import closing
 from pathlib import Path
 from threading import Barrier
 
+import numpy as np
 import pytest
 
 from selfloc_core.errors import InputError
 from selfloc_core.exchange.merging import merge_survey
 from selfloc_core.survey import edits, schema
-from selfloc_core.survey.database import Database
+from selfloc_core.survey.access_points import AccessPoint, Beacon, read_access_points
+from selfloc_core.survey.database import Database, id_for
+from selfloc_core.survey.inventory import Inventory
+from selfloc_core.survey.loading import load_scans
+from selfloc_core.survey.models import model_in_use, trained_on
 from selfloc_core.survey.preferences import GOAL, Goal, Preferences
 from selfloc_core.survey.survey import Survey, open_checked
 
@@ -125,3 +130,24 @@ def test_the_default_goal_of_format_1_counts_as_not_chosen(old, stored_m, chosen
         connection.execute("REPLACE INTO preferences VALUES ('goal', ?)", [f'{{"error_m":{stored_m},"guided":false}}'])
     with Survey(old) as migrated:
         assert Preferences(migrated).get(GOAL, Goal()) == Goal(chosen_m, guided=False)
+
+
+@pytest.mark.parametrize("both_pinned", [False, True])
+def test_two_spellings_of_a_bssid_become_one_access_point(old, survey, both_pinned):
+    kept, other = "CC-16-7E-00-00-01", "cc:16:7e:00:00:01"
+    with closing(sqlite3.connect(old)) as connection, connection:
+        connection.executemany("UPDATE access_points SET name = ? WHERE name = ?", [(kept, "a"), (other, "b")])
+        connection.execute("UPDATE access_points SET (floor_id, x, y) = (1, 5, 5) WHERE name = ?", (other,))
+        if not both_pinned:
+            connection.execute("UPDATE access_points SET (floor_id, x, y) = (NULL, NULL, NULL) WHERE x = 0")
+    with Survey(FORMAT_1, read_only=True) as apart, Survey(old) as joined:
+        before, after = load_scans(apart), load_scans(joined)
+        names = [{"a": kept, "b": kept}.get(before.aps[ap], before.aps[ap]) for ap in before.readings["ap"]]
+        assert [after.aps[ap] for ap in after.readings["ap"]] == names
+        np.testing.assert_array_equal(after.readings["range_m"], before.readings["range_m"])
+        assert read_access_points(joined)[kept] == AccessPoint(Beacon(kept, "Hall", 5180, True, False), "Café")
+        pins = {kept: (0, 0), f"{other} (joined)": (5, 5)} if both_pinned else {kept: (5, 5)}
+        assert {ap: pin.xy_m for ap, pin in joined.pins().items()} == pins
+        assert id_for(joined.database, "access_points", other) == id_for(joined.database, "access_points", kept)
+        assert "APs edited" in Inventory.of(joined).changes_since(trained_on(joined, model_in_use(joined)))
+    assert definitions(old) == definitions(survey.path)
