@@ -1,5 +1,6 @@
 """What to do next, in one sentence."""
 
+import re
 from dataclasses import dataclass
 
 import shapely
@@ -14,6 +15,8 @@ from survey_app.window.features.plan.editor import FloorTool
 from survey_app.window.map.tool import Tool
 from survey_app.window.session.session import Session
 
+_STEPS_BUTTON = re.compile(r"(?<=ress |then )(Scale|Grid|Train)\b")
+
 
 @dataclass(frozen=True)
 class Advice:
@@ -21,11 +24,12 @@ class Advice:
     sentence: str
 
 
-def advise(session: Session, tool: Tool | None = None) -> Advice:
+def advise(session: Session, tool: Tool | None, *, steps_hidden: bool) -> Advice:
     """An active tool shows its own instructions, so the advice then says only how to leave it."""
     advice = _next_step(session)
     if tool is None or session.capturing.running:
-        return advice
+        by_way_of_steps = _STEPS_BUTTON.sub(r"Steps, then \g<0>", advice.sentence)
+        return Advice(advice.step, by_way_of_steps) if steps_hidden else advice
     step = Step.PLAN if isinstance(tool, FloorTool) else advice.step
     return Advice(step, f"Press {tool.close_text} or Esc to go back to the survey.")
 
@@ -51,7 +55,12 @@ def _next_step(session: Session) -> Advice:
             return Advice(Step.RESULTS, "The error is only predicted. To measure it, capture the five test points.")
         if session.document.offered:
             return Advice(Step.RESULTS, f"The error rests on only {assessment.measured_at}: capture the others too.")
-        if can_capture and session.choices.capture_settings.role == Role.TEST:
+        testing = session.choices.capture_settings.role == Role.TEST
+        walked = any(walk.enabled and walk.role == Role.TRAIN for walk in floor_map.walks)
+        if session.corridors.leading or (walked and not assessment.model.site.channels.rtt):
+            more = f"Press {'T, then ' * testing}Shift+W to walk" if session.link.connected else "Add training walks"
+            return Advice(Step.RESULTS, f"{more} where the error is high and train again, or export.")
+        if can_capture and testing:
             return Advice(Step.RESULTS, "Test points only measure the model: press T to capture training points.")
         more = "Capture training points" if can_capture else "Add training scans"
         return Advice(Step.RESULTS, f"{more} where the error is high and train again, or export.")

@@ -155,6 +155,7 @@ class Workspace(QWidget):
         crowded = bool(self.drawer.showing) and (1 - _MIN_MAP_SHARE) * self.width() < SIDEBAR_PX + DRAWER_PX
         self.sidebar.setVisible(not crowded)
         self.header.steps.setVisible(crowded)
+        self._advise()
 
     def _make_room_for_tool(self) -> None:
         tools = self.map.tools
@@ -162,6 +163,6 @@ class Workspace(QWidget):
             self.drawer.hide()
 
     def _advise(self) -> None:
-        advice = advise(self.session, self.map.tools.current)
+        advice = advise(self.session, self.map.tools.current, steps_hidden=self.sidebar.isHidden())
         self.header.advice.setText(advice.sentence)
         self.sidebar.mark_current(advice.step)

@@ -128,3 +128,13 @@ def test_the_manual_opens_offline_and_follows_a_link_to_its_section(surveyor):
     assert "For surveyors" in manual.pages.toPlainText()
     manual.pages.anchorClicked.emit(QUrl("results.md#map-layers"))
     assert manual.pages.cursorForPosition(QPoint(20, 5)).block().text() == "Map layers"
+
+
+def test_the_advice_leads_to_a_button_that_a_panel_hides(surveyor, demo):
+    surveyor.open(demo)
+    header = surveyor.workspace.header
+    surveyor.type("G")
+    assert header.advice.text() == "Press Steps, then Train to make a model."
+    surveyor.click(header.steps)
+    assert header.advice.text() == "Press Train to make a model."
+    assert surveyor.cards.train.train.isVisible()

@@ -13,6 +13,7 @@ from selfloc_core.simulation.office import OFFICE
 from selfloc_core.survey import floor_edits
 from selfloc_core.survey.loading import load_recordings, load_scans
 from selfloc_core.survey.survey import Survey
+from tests.kept_models import keep_model
 from tests.motion import motion_table
 from tests.sites import walk as walk_table
 from tests.survey_app.window.fixtures import quick_phones
@@ -125,6 +126,10 @@ def test_with_phones_that_cannot_range_guidance_leads_along_the_corridors(survey
         surveyor.wait(lambda said=said: said in advice.text() and not corridors.worker.busy)
         hatched = surveyor.map.walks.to_walk.path()
         assert [hatched.contains(QPointF(10, y)) for y in (2.5, 3.5)] == [False, y_m == 2]
+
+    keep_model(survey)
+    surveyor.session.document.catch_up()
+    surveyor.wait(lambda: advice.text().startswith("Press Shift+W to walk where the error is high"))
 
 
 def test_a_motion_table_is_imported_together_with_its_scans(in_blank, tmp_path):
