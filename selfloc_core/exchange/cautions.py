@@ -1,7 +1,5 @@
 """Signs that scans disagree with their labels, or with the survey that they go into. Each gives a warning."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import shapely
@@ -44,12 +42,6 @@ def coarse_times(scans: Scans) -> list[str]:
     if (step_s := (times.diff() if alone else steps_s).median()) >= _IMPLAUSIBLE_STEP_S and times.max() < _YEAR_2001_S:
         return [f"Scans are {step_s:,.0f} s apart: if the times are milliseconds, name the column 'time (ms)'"]
     return []
-
-
-def named_as_test(file_name: str, scans: Scans) -> list[str]:
-    if not re.search("(?<![A-Za-z])(test|TEST|valid|VALID)|Test|Valid", file_name) or not scans.labelled.any():
-        return []
-    return ["Its name suggests test points, but it now trains the model: to test with it, import it as test points"]
 
 
 def repeated(old: Scans, new: Scans) -> Bools:

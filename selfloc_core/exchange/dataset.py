@@ -40,6 +40,7 @@ _COLUMNS = {
     "x": "Metres. Empty means unlabelled",
     "y": "Metres. Empty means unlabelled",
     "wifi scan": "Whether the scan has a fresh Wi-Fi scan. If not, an AP that is not ranged was not asked",
+    "ranges asked": "A JSON list of the APs that were asked for a range. Empty means all that have a range column",
     "simulated": "These scans were not measured, and say nothing about a real site",
     "ap": "The access point. Empty for a scan with no readings",
     "kind": f"How the reading was taken: {', '.join(KIND_NAMES.values())}",

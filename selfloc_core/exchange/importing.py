@@ -1,5 +1,6 @@
 """Reads and checks tables, and then adds them to a survey."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -46,6 +47,8 @@ class Incoming:
     one_modality: tuple[str, pd.MultiIndex] | None = None
     simulated: bool = False
     waypoints: pd.DataFrame | None = None  # of a log, as in `PhoneLog`: its scans get their positions from them
+    in_degrees: bool = False  # `x` is still the longitude, and `y` the latitude
+    named_as_test: bool = False  # and nothing else gives its role
 
 
 def read_incoming(
@@ -57,13 +60,18 @@ def read_incoming(
     report: Report = ignore,
 ) -> Incoming:
     """`role` replaces the table's own roles, and `cell_m` scales only a table whose X and Y count cells."""
+    as_test = role is None and _is_test_name(path.name)
     if log := read_phone_log(path):
         scans, waypoints = log.scans.assign(role=role.value if role else ""), log.waypoints
-        return Incoming(
-            scans, [totals(scans), *log.notes], name=path.name, waypoints=waypoints if len(waypoints) else None
-        )
+        unplaced = Incoming(scans, [totals(scans), *log.notes], name=path.name)
+        return replace(unplaced, waypoints=waypoints, named_as_test=as_test) if len(waypoints) else unplaced
     table = read_table(path, layout, cell_m=cell_m, report=report)
-    header, scans = table.header, table.scans.where(~table.blank) if table.blank.any() else table.scans
+    header, scans, degrees = table.header, table.scans, table.degrees
+    if degrees is not None:
+        if (degrees["y"].abs() >= 90).any() or (degrees["x"].abs() > 180).any():
+            raise LayoutNeeded(f"In {path}, the latitude or the longitude is not in degrees: give a layout for them.")
+        scans = scans.assign(x=degrees["x"], y=degrees["y"])
+    scans = scans.where(~table.blank) if table.blank.any() else scans
     if header.counts_cells and header.layout.cell_m is None:
         raise CellSizeNeeded(f"X and Y in {path} count grid cells: give their size with --cell METRES.")
     suspicions = check_values(scans, header)
@@ -75,17 +83,33 @@ def read_incoming(
         warnings.append(f"Scans that the table holds out for testing, and that now train: {count:,}")
     if role is not None:
         scans = scans.assign(role=role.value)
-    summary = [totals(scans), *_roles(scans), *notes(table, scans)]
+    summary = [totals(scans), *notes(table, scans)]
     if cell_m is not None and not header.counts_cells:
         summary.append("Cell size not used: x and y do not count cells")
-    warnings += cautions.wrong_scale(scans) + cautions.coarse_times(scans)
-    if role is None and "role" not in header.labels:
-        warnings += cautions.named_as_test(path.name, scans)
+    warnings += cautions.coarse_times(scans)
     signals, one_modality = [signal for signal in ("rtt", "rssi") if header.positions(signal)], None
     if table.scan_numbers is not None and len(signals) == 1:
         keys = scans.rows[["recording", "floor", "x", "y"]].assign(scan=words(table.scan_numbers[~table.blank]).array)
         one_modality = signals[0], pd.MultiIndex.from_frame(keys)
-    return Incoming(scans, summary, warnings, path.name, one_modality, table.simulated)
+    as_test &= "role" not in header.labels and bool(scans.labelled.any())
+    incoming = Incoming(scans, summary, warnings, path.name, one_modality, table.simulated)
+    return replace(incoming, in_degrees=degrees is not None, named_as_test=as_test)
+
+
+def _is_test_name(file_name: str) -> bool:
+    """As in office_test.csv or validationData.csv, but not in latest.csv or 'test site train.csv'."""
+    words = " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", file_name)).lower()
+    return bool(re.search(r"\b(test(ing)?|valid(ation)?)(s|set|data)?\b", words)) and not re.search(r"\btrain", words)
+
+
+def _with_role_by_name(table: Incoming, *, trains: bool) -> Incoming:
+    if not table.named_as_test:
+        return table
+    if trains:
+        caution = "Its name suggests test points, but it trains, since nothing else does: --role test holds it out"
+        return replace(table, cautions=[*table.cautions, caution])
+    note = "Held out because of its name: to train on it, import it as training points"
+    return replace(table, scans=table.scans.assign(role=Role.TEST.value), summary=[*table.summary, note])
 
 
 def _roles(scans: Scans) -> list[str]:
@@ -121,7 +145,8 @@ def _joined(first: Incoming, second: Incoming) -> Incoming | None:
     scans = replace(both, rows=first.scans.rows.assign(wifi_scan=True), readings=readings, counts=counts)
     summary = [totals(scans), *dict.fromkeys(first.summary[1:] + second.summary[1:])]
     name, simulated = f"{first.name} joined with {second.name}", first.simulated or second.simulated
-    return Incoming(scans, summary, first.cautions + second.cautions, name, simulated=simulated)
+    joined = Incoming(scans, summary, first.cautions + second.cautions, name, simulated=simulated)
+    return replace(joined, in_degrees=first.in_degrees, named_as_test=first.named_as_test or second.named_as_test)
 
 
 def _with_motion(tables: list[Incoming], motion: MotionTable) -> tuple[list[Incoming], list[str]]:
@@ -145,6 +170,10 @@ def _with_motion(tables: list[Incoming], motion: MotionTable) -> tuple[list[Inco
 
 def _with_positions(survey: Survey, table: Incoming, fallback_floor: str) -> tuple[Incoming, list[Edit]]:
     """Also returns the edits that undo what it did to the survey."""
+    if table.in_degrees:
+        rows = table.scans.rows.rename(columns={"x": "longitude", "y": "latitude"})
+        rows, undos, lines = in_metres(survey, rows.replace({"floor": {"": fallback_floor}}), table.name)
+        return replace(table, scans=table.scans.assign(x=rows["x"], y=rows["y"]), summary=table.summary + lines), undos
     if table.waypoints is None:
         return table, []
     waypoints, undos, lines = table.waypoints.replace({"floor": {"": fallback_floor}}), list[Edit](), list[str]()
@@ -173,8 +202,12 @@ def import_scans(
     motion: Sequence[MotionTable] = (),
     floor: str | None = None,
     area: shapely.Geometry | None = None,
+    keep_trainable: bool = False,
 ) -> ImportResult:
-    """Adds everything or nothing. `floor` takes the area, and the rows that name no floor."""
+    """Adds everything or nothing. `floor` takes the area, and the rows that name no floor.
+
+    A file that is named as test data is held out, unless `keep_trainable` is set and nothing else would train.
+    """
     summaries, warnings, recording_ids, undo = [], [], [], []
     with survey.database.transaction():
         floors = (
@@ -188,18 +221,20 @@ def import_scans(
         for motion_table in motion:
             joined, lines = _with_motion(joined, motion_table)
             of_motion.append((motion_table.name, lines))
+        alone = all(table.named_as_test for table in joined) and not (before["role"] == Role.TRAIN).any()
         for number, unplaced in enumerate(joined, 1):
             table, undos = _with_positions(survey, unplaced, fallback)
+            table = _with_role_by_name(table, trains=keep_trainable and alone)
             undo += undos
             if table.simulated:
                 check_simulated(survey, table.name, simulated=True)
             aps = spelled_as(table.scans.aps, known.aps)
             scans = respelled(table.scans, known.aps).assign(floor=table.scans.rows["floor"].replace("", fallback))
             renamed = [f"{given} as {ap}" for given, ap in zip(table.scans.aps, aps, strict=True) if given != ap]
-            summaries.append(
-                (table.name, table.summary + [f"Access points read: {short_list(renamed)}"] * bool(renamed))
-            )
-            found = table.cautions + cautions.repeats(known, scans) + cautions.wrong_site_or_frame(known, scans)
+            lines = [*table.summary[:1], *_roles(scans), *table.summary[1:]]
+            summaries.append((table.name, lines + [f"Access points read: {short_list(renamed)}"] * bool(renamed)))
+            found = table.cautions + cautions.wrong_scale(scans) + cautions.repeats(known, scans)
+            found += cautions.wrong_site_or_frame(known, scans)
             warnings += [f"{table.name}: {line}" for line in found]
             recording_ids += add_scans(survey, scans)
             if number < len(joined):

@@ -1,4 +1,4 @@
-"""Gives the scans of a phone's log their positions in a survey, from its waypoints."""
+"""Gives scans their positions in a survey, from a log's waypoints or from latitudes and longitudes."""
 
 from dataclasses import replace
 
@@ -27,19 +27,19 @@ def placed(scans: Scans, waypoints: pd.DataFrame) -> Scans:
     return scans.assign(x=xy_m[:, 0], y=xy_m[:, 1], floor=nearest["floor"])
 
 
-def in_metres(survey: Survey, waypoints: pd.DataFrame, source: str) -> tuple[pd.DataFrame, list[Edit], list[str]]:
-    """Waypoints in degrees, by the georeference of each one's floor. An empty floor that has none is given one.
+def in_metres(survey: Survey, positions: pd.DataFrame, source: str) -> tuple[pd.DataFrame, list[Edit], list[str]]:
+    """Adds `x` and `y` to `latitude` and `longitude`, by the georeference of each row's `floor`.
 
-    Also returns the edits that undo that, and a line about each.
+    An empty floor that has none is given one. Also returns the edits that undo that, and a line about each.
     """
-    waypoints, undos, notes = waypoints.assign(x=np.nan, y=np.nan), [], []
-    for name, rows in waypoints.groupby("floor", sort=False):
+    positions, undos, notes = positions.assign(x=np.nan, y=np.nan), [], []
+    for name, rows in positions.dropna(subset="latitude").groupby("floor", sort=False):
         degrees = rows[["latitude", "longitude"]].to_numpy()
         georeferences = {floor.name: floor.georeference for floor in survey.floors() if floor.georeference}
         if (georeference := georeferences.get(floor := str(name))) is None:
             if unreferenced := sorted(_floors_in_use(survey) - georeferences.keys(), key=lambda other: other != floor):
                 raise InputError(
-                    f"The waypoints of {source} are in degrees, and nothing ties the survey's metres to those on "
+                    f"The positions in {source} are in degrees, and nothing ties the survey's metres to those on "
                     f"{floor_title(unreferenced[0])}: add a georeference first, or import into a new survey."
                 )
             georeference = next(iter(georeferences.values()), None) or Georeference.north_up(*degrees[0])
@@ -50,8 +50,8 @@ def in_metres(survey: Survey, waypoints: pd.DataFrame, source: str) -> tuple[pd.
                 f"{floor_title(floor)} is now georeferenced, with its origin at {latitude:.6f}, {longitude:.6f} "
                 f"and y toward the bearing {georeference.bearing_deg:g}°"
             )
-        waypoints.loc[rows.index, ["x", "y"]] = georeference.to_metres(degrees)
-    return waypoints, undos, notes
+        positions.loc[rows.index, ["x", "y"]] = georeference.to_metres(degrees)
+    return positions, undos, notes
 
 
 def _floors_in_use(survey: Survey) -> set[str]:

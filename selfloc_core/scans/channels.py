@@ -110,7 +110,7 @@ class Channels:
             rtt_columns[ranging] = [self.rtt_column.get(name + suffix, unknown) for name in aps]
         column = rtt_columns[kind, ap]
         asked[scan, column] = True
-        values[scan, column] = readings["range_m"]
+        values[scan, np.where(np.isnan(readings["range_m"]), unknown, column)] = readings["range_m"]
 
         column = np.array([self.rssi_column.get(name, unknown) for name in aps], np.intp)[ap]
         asked[scan, column] = True

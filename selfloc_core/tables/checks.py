@@ -87,7 +87,7 @@ def notes(table: Table, imported: Scans) -> list[str]:
         "Negative ranges": np.sum(readings["range_m"] < 0),
         f"Ranges over {_HUGE_RANGE_M} m": np.sum(readings["range_m"] > _HUGE_RANGE_M),
         f"RSSI below {_FAINT_DBM} dBm, or of 0 and above": np.sum(odd_rssi),
-        "Readings that repeat another of their scan, of which models use the last": table.header.long
+        "Readings that repeat another of their scan, of which models use one": table.header.long
         and _repeated_readings(imported),
         "Blank rows passed over": table.blank.sum(),
     }

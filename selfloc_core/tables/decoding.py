@@ -35,6 +35,7 @@ class Table:
     scan_numbers: pd.Series | None  # where the table has them
     simulated: bool
     footer: list[str]  # the first cells of the rows that were passed over at the end
+    degrees: pd.DataFrame | None  # each scan's longitude and latitude, as `x` and `y`, if those are its only position
 
 
 def decode(sheet: Sheet, header: Header, report: Report = ignore) -> Table:
@@ -80,7 +81,11 @@ def decode(sheet: Sheet, header: Header, report: Report = ignore) -> Table:
     scan_numbers = given[header.labels["scan"]].reset_index(drop=True) if "scan" in header.labels else None
     at = header.labels.get("simulated")
     simulated = at is not None and bool(flags(given[at].rename(sheet.caption(at)), empty=False).any())
-    return Table(Scans(rows, signals.aps, packed, count), header, blank, scan_numbers, simulated, sheet.footer)
+    degrees = None
+    if "latitude" in header.labels:
+        degrees, rows = rows[["x", "y"]], rows.assign(x=np.nan, y=np.nan)
+    scans = Scans(rows, signals.aps, packed, count)
+    return Table(scans, header, blank, scan_numbers, simulated, sheet.footer, degrees)
 
 
 def _gathered(scan: Ints, packed: Records, count: Ints) -> tuple[Ints, Records, Ints]:

@@ -23,6 +23,8 @@ _WORDS = {  # the first that fits a name wins
     "time": "time|timestamp|date|datetime|uptime|elapsed|millis|ts",
     "x": "x|easting",
     "y": "y|northing",
+    "latitude": "latitude|lat",
+    "longitude": "longitude|lon|lng",
     "device": "device|phone",
     "floor": "floor|storey",
     "ap": "bssid|mac",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from selfloc_core.tables.layouts import Layout, LayoutNeeded, numbered, recognised, variable_part
-from selfloc_core.tables.meanings import OF_READINGS, SIGNALS, UNUSED, Meaning
+from selfloc_core.tables.meanings import DEGREES, OF_READINGS, SIGNALS, UNUSED, Meaning
 
 _NEEDS_UNIT = re.compile(r"(?<![a-z])(rtt|rssi?)(?![a-z])|^(x|y|time)\s*[(\[（]", re.IGNORECASE)  # noqa: RUF001
 _EXAMPLE = "as in 'ap1 rtt (m)' and 'ap1 rssi (dBm)', or describe the table with a layout"
@@ -75,8 +75,11 @@ def read_header(names: Sequence[str], layout: Layout | None = None) -> Header:
         if meaning is None and _NEEDS_UNIT.search(name):
             raise UnclearHeader(f"the column {name!r} has no known unit: name columns {_EXAMPLE}.")
     header = Header(layout, list(names), [meaning or UNUSED for meaning in found])
-    if not header.long:
-        header = Header(layout, header.names, [UNUSED if m.holds in OF_READINGS else m for m in header.meanings])
+    labels = header.labels.keys()
+    unused = {"ranges asked"} if header.long else {*OF_READINGS}
+    if labels & {"x", "x and y"} or not labels >= {*DEGREES}:
+        unused.update(DEGREES)
+    header = Header(layout, header.names, [UNUSED if m.holds in unused else m for m in header.meanings])
     _check_consistent(header)
     return header
 

@@ -29,12 +29,18 @@ _MONTHS = 12
 
 
 def read_labels(given: pd.DataFrame, sheet: Sheet, header: Header, numbers: cells.Numbers) -> pd.DataFrame:
-    """`given` has a row per scan, and its columns are named by their positions in the table."""
+    """`given` has a row per scan, and its columns are named by their positions in the table.
+
+    A longitude and a latitude are returned as `x` and `y`.
+    """
     columns = {holds: given[at].rename(sheet.caption(at)) for holds, at in header.labels.items()}
     meanings = {holds: header.meanings[at] for holds, at in header.labels.items()}
     if "x and y" in columns:
         columns["x"], columns["y"] = _split_pairs(columns["x and y"])
         meanings["x"] = meanings["y"] = meanings["x and y"]
+    elif "latitude" in columns:
+        columns["x"], columns["y"] = columns["longitude"], columns["latitude"]
+        meanings["x"] = meanings["y"] = meanings["latitude"]
     rows = pd.DataFrame(ROW_DEFAULTS | {"device": header.device}, index=given.index)
     for holds, column in columns.items():
         match holds:
@@ -53,7 +59,10 @@ def read_labels(given: pd.DataFrame, sheet: Sheet, header: Header, numbers: cell
                 rows[holds] = cells.words(column, from_spreadsheet=sheet.escaped)
     for axis, other in ("xy", "yx"):
         if (lone := rows[axis].notna() & rows[other].isna()).any():
-            cells.refuse(columns[axis], lone, f"has no {other} beside it: give both, or neither")
+            missing = columns[other].name if "latitude" in columns else other
+            cells.refuse(columns[axis], lone, f"has no {missing} beside it: give both, or neither")
+    if "latitude" in columns:  # loggers write 0, 0 while they have no position
+        rows.loc[(rows["x"] == 0) & (rows["y"] == 0), ["x", "y"]] = np.nan
     rows["wifi_scan"] &= bool(header.positions("rssi"))
     return rows.reset_index(drop=True)
 

@@ -7,6 +7,8 @@ _LIGHT_M_PER_S = 299_792_458
 _LENGTHS = {"m": 1.0, "cm": 100.0, "mm": 1000.0, "ft": 1 / 0.3048}
 _RANGES = _LENGTHS | {"ns": 2e9 / _LIGHT_M_PER_S, "ps": 2e12 / _LIGHT_M_PER_S}  # times are there and back
 _POSITIONS = _LENGTHS | {"cells": 1.0}
+_DEGREES = dict.fromkeys(("deg", "degrees", "°"), 1.0)
+_ABBREVIATIONS = {"lat": "latitude", "lon": "longitude", "lng": "longitude"}
 
 # For each thing that a column can hold, its units and how many of each make one of the first.
 UNITS: dict[str, dict[str, float]] = {
@@ -17,12 +19,15 @@ UNITS: dict[str, dict[str, float]] = {
     "x": _POSITIONS,
     "y": _POSITIONS,
     "x and y": _POSITIONS,
+    "latitude": _DEGREES,
+    "longitude": _DEGREES,
     "time": {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9, "days": 1 / 86_400},
     "recording": {},
     "device": {},
     "floor": {},
     "role": {},
     "wifi scan": {},
+    "ranges asked": {},
     "simulated": {},
     "scan": {},
     "ap": {},
@@ -31,10 +36,11 @@ UNITS: dict[str, dict[str, float]] = {
 }
 MAX_NAME_LENGTH = 500  # matching takes time by the square of a name's length
 SIGNALS = ("rtt", "rtt sd", "rssi")
+DEGREES = ("latitude", "longitude")
 OF_READINGS = ("ap", "kind", "status")  # these mean something only in a table with a row per reading
 
 _SIGNAL = re.compile(r"(?:(.+?)\s+)?(rtt\s+sd|rtt|rssi)\s*\(\s*(\w+)\s*\)", re.IGNORECASE | re.DOTALL)
-_LABEL = re.compile(r"()([a-z_ ]+?)\s*(?:\(\s*(\w+)\s*\))?", re.IGNORECASE)
+_LABEL = re.compile(r"()([a-z_ ]+?)\s*(?:\(\s*([\w°]+)\s*\))?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -68,7 +74,7 @@ def parse_meaning(name: str) -> Meaning | None:
     if len(name) > MAX_NAME_LENGTH or not (match := _SIGNAL.fullmatch(name) or _LABEL.fullmatch(name)):
         return None
     holds = " ".join(match[2].lower().replace("_", " ").split())
-    if holds not in UNITS:
+    if (holds := _ABBREVIATIONS.get(holds, holds)) not in UNITS:
         return None
     if not match[3]:
         return None if holds in SIGNALS else Meaning(holds, unit=standard_unit(holds))

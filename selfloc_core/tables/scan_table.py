@@ -1,10 +1,13 @@
 """Between `Scans` and the scan table as a DataFrame: wide, with a row per scan, or long, with a row per reading."""
 
 from collections.abc import Iterator
+from itertools import compress
 
+import msgspec
 import numpy as np
 import pandas as pd
 
+from selfloc_core.common.arrays import Bools
 from selfloc_core.scans.batch import Scans
 from selfloc_core.scans.channels import Channels
 from selfloc_core.scans.readings import Kind
@@ -35,9 +38,21 @@ def wide_pieces(scans: Scans) -> Iterator[pd.DataFrame]:
     channels = Channels.asked_in(scans)
     labels = _label_columns(scans.rows) + ["wifi_scan"] * bool(channels.rssi and not scans.rows["wifi_scan"].all())
     names = wide_column_names(channels)
+    some_not_asked = np.count_nonzero(scans.readings["kind"] != Kind.WIFI_SCAN) != len(scans) * len(channels.rtt)
     for piece in scans.pieces(_CELLS_PER_PIECE // (len(labels) + len(names))):
-        signals = pd.DataFrame(channels.measure(piece)[0], columns=names)
-        yield pd.concat([piece.rows[labels].rename(columns={"wifi_scan": "wifi scan"}), signals], axis=1)
+        values, asked = channels.measure(piece)
+        rows = piece.rows[labels].rename(columns={"wifi_scan": "wifi scan"})
+        if some_not_asked:
+            rows["ranges asked"] = _as_lists(asked[:, : len(channels.rtt)], channels.rtt)
+        yield pd.concat([rows, pd.DataFrame(values, columns=names)], axis=1)
+
+
+def _as_lists(asked: Bools, names: tuple[str, ...]) -> pd.Series:
+    """For each row, the names of its true columns in JSON. Empty if that is all of them."""
+    bits = np.ascontiguousarray(np.packbits(asked, axis=1))
+    _, first, pattern = np.unique(bits.view(f"V{bits.shape[1]}")[:, 0], return_index=True, return_inverse=True)
+    lists = ["" if row.all() else msgspec.json.encode([*compress(names, row)]).decode() for row in asked[first]]
+    return pd.Series(pd.array(lists, "str").take(pattern))
 
 
 def long_pieces(scans: Scans) -> Iterator[pd.DataFrame]:

@@ -1,9 +1,10 @@
 """From a table's signal columns to packed readings, a piece of the table at a time."""
 
+import msgspec
 import numpy as np
 import pandas as pd
 
-from selfloc_core.common.arrays import Floats, Ints, Records
+from selfloc_core.common.arrays import Bools, Floats, Ints, Records
 from selfloc_core.errors import InputError
 from selfloc_core.scans.readings import FAILURE, PACKED_READING, SUCCESS, Kind
 from selfloc_core.tables import cells
@@ -50,11 +51,23 @@ class SignalColumns:
         )
         deviations[np.isnan(ranges)] = np.nan
         self._never_heard &= np.isnan(rssi).all(axis=0)
-        ranged = np.array([ap in self._rtt for ap in self._aps])
+        ranged = self._ranges_asked(piece) | ~np.isnan(ranges)
         kept = ranged | ~np.isnan(rssi)
-        ap = np.nonzero(kept)[1]
-        kind = np.where(ranged, Kind.RANGE, Kind.WIFI_SCAN)[ap]
-        return _packed(ap, kind, ranges[kept], deviations[kept], rssi[kept]), kept.sum(axis=1)
+        kind = np.where(ranged[kept], Kind.RANGE, Kind.WIFI_SCAN)
+        return _packed(np.nonzero(kept)[1], kind, ranges[kept], deviations[kept], rssi[kept]), kept.sum(axis=1)
+
+    def _ranges_asked(self, piece: pd.DataFrame) -> Bools:
+        """(rows, APs). An empty cell stands for all that have a range column."""
+        column = self._column(piece, "ranges asked")
+        codes, lists = pd.factorize(column.astype("str").fillna("").str.strip())
+        asked = np.zeros((len(lists), len(self._aps)), bool)
+        for code, text in enumerate(lists):
+            try:
+                names = msgspec.json.decode(text, type=list[str]) if text else self._rtt
+                asked[code, [self._aps[name] for name in names if name in self._rtt]] = True
+            except msgspec.DecodeError:
+                cells.refuse(column, pd.Series(codes == code), 'is not a list of APs: write it as in ["ap1"]')
+        return asked[codes]
 
     def _read_long(self, piece: pd.DataFrame) -> tuple[Records, Ints]:
         ranges, deviations, rssi = (self._values(piece, at.get("")) for at in (self._rtt, self._sd, self._rssi))

@@ -31,7 +31,7 @@ def import_(
     motion: MotionPath = None,
     area: Annotated[Path | None, Option(metavar="FILE", help="The walkable area, as GeoJSON in metres.")] = None,
     floor: FloorName = None,
-    role: Annotated[Literal["train", "test"] | None, Option(help="Replaces the tables' own roles.")] = None,
+    role: Annotated[Literal["train", "test"] | None, Option(help="Replaces the role in a table or its name.")] = None,
     cell: Annotated[float | None, Option(metavar="METRES", help="For tables whose X and Y count cells.")] = None,
     layout: LayoutName = None,
 ) -> None:
@@ -51,7 +51,9 @@ def import_(
         motion_tables += [read_motion_table(motion)] if motion else []
         report(Progress("Storing", 0, 1))
         with open_or_create(survey_path) as survey:
-            result = import_scans(survey, incoming, motion=motion_tables, floor=floor, area=walkable_area)
+            result = import_scans(
+                survey, incoming, motion=motion_tables, floor=floor, area=walkable_area, keep_trainable=True
+            )
     _show(result)
 
 

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -13,20 +12,14 @@ import pyarrow as pa
 import pyarrow.csv
 
 from selfloc_core.errors import InputError
-from selfloc_core.tables.layouts import Layout, recognised
+from selfloc_core.tables.layouts import Layout
+from selfloc_core.tables.sheets.footer import MAX_FOOTER_ROWS, RemarkTest
 from selfloc_core.tables.sheets.sheet import HEAD_ROWS, MAX_COLUMNS, Sheet, cell_frame, check_unpacked, find_header
 
 _DELIMITERS = ";\t|,"  # commas last, since they may be decimal marks
 _PIECE_BYTES = 4 * 2**20
 _HEAD_CHARACTERS = 2**20
 _CELLS_PER_PIECE = 500_000
-_MAX_FOOTER_ROWS = 30
-# The start of a number, a position or a date, though not of "12 scans"; or a way to write no value.
-_VALUE = re.compile(r"(?i)[-+−.\[(]*[0-9](?![0-9]* +[a-z]+\b(?!\W+[0-9]{4}))|(nan?|#?n/a|null|none)?$")
-_PROSE = re.compile(r"(?i)\W|.*[\s:=]|(end|eof)$")
-_DATED_REMARK = re.compile(r"(?i):[0-9]{2}\S* .*[a-z]{4}")
-_TALLY = re.compile(r"(?i).*\b(rows|lines|records|scans|samples|readings|count)\W*$")
-_NUMERIC = ("scan", "time", "x", "y", "x and y", "rtt", "rtt sd", "rssi")
 
 
 class TextSheet(Sheet):
@@ -47,8 +40,7 @@ class TextSheet(Sheet):
         self.commas_expected = self._delimiter != ","
         super().__init__(self._header.names, Path(path.stem).stem if self._gzipped else path.stem)
         rows = [row for row in splits[self._delimiter][self._header.first_data_row :] if not _is_empty(row)]
-        first = next(iter((layout or recognised(self.names)).meanings(self.names)), None)
-        self._numbers_first = bool(first and first.holds in _NUMERIC and rows and _VALUE.match(rows[0][0]))
+        self._is_remark = RemarkTest(self.names, layout, rows[0] if rows else [])
         self._head = rows[:1] + [row for row in rows[1:] if not self._is_remark(row)]
 
     def row_count(self) -> int:
@@ -99,22 +91,12 @@ class TextSheet(Sheet):
                 return f"row {number}"
         return super().row_name(index)
 
-    def _is_remark(self, row: list[str]) -> bool:
-        """Such as '# stopped, 2 errors', 'End of log' or 'scans,120'."""
-        first, short = row[0].strip(), len(row) < len(self.names)
-        if len(self.names) < 2 or _VALUE.match(first):
-            return short and len(row) == 1 and bool(_DATED_REMARK.search(first))
-        has_values = any(cell and _VALUE.match(cell) for cell in row[1:])
-        if self._numbers_first:
-            return first.startswith("#") or short or not has_values
-        return short and bool(first.startswith("# ") or _TALLY.match(first) or (_PROSE.match(first) and not has_values))
-
     def _rows_above_footer(self) -> Iterator[list[str]]:
         """Some loggers leave out the empty cells at a row's end. Remarks may only come last."""
         width = shortest = len(self.names)
         remarks, above = list[tuple[int, list[str]]](), ""
         for number, row, ended in self._data_rows():
-            if row[0] != above and self._is_remark(row) and len(remarks) < _MAX_FOOTER_ROWS:
+            if row[0] != above and self._is_remark(row) and len(remarks) < MAX_FOOTER_ROWS:
                 remarks.append((number, row))
             elif not any(row):
                 yield []

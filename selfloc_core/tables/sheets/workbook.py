@@ -16,6 +16,7 @@ import pandas as pd
 from floorplans.limits import open_member
 from selfloc_core.errors import InputError
 from selfloc_core.tables.layouts import Layout
+from selfloc_core.tables.sheets.footer import MAX_FOOTER_ROWS, RemarkTest
 from selfloc_core.tables.sheets.sheet import HEAD_ROWS, Sheet, cell_frame, check_unpacked, find_header
 
 _MAX_BYTES = 200 * 10**6  # of XML, which is slow to read
@@ -45,9 +46,12 @@ class WorkbookSheet(Sheet):
             first, second = with_scans[:2]
             raise InputError(f"the sheets {first!r} and {second!r} both hold scans: save each as a file of its own.")
         self._title = max(headers, key=lambda title: headers[title].score)
-        header, head = headers[self._title], heads[self._title]
-        self._first_row, self._head = header.first_data_row, head[header.first_data_row :]
+        header = headers[self._title]
         super().__init__(header.names, path.stem)
+        self._first_row = header.first_data_row
+        head = [row for row in heads[self._title][self._first_row :] if any(row)]
+        self._is_remark = RemarkTest(self.names, layout, head[0] if head else [])
+        self._head = [row for _, row in self._above_footer(enumerate(head))]
 
     def row_count(self) -> int:
         """A guess, since the size that a workbook states for itself is often wrong."""
@@ -59,12 +63,23 @@ class WorkbookSheet(Sheet):
     def pieces(self) -> Iterator[pd.DataFrame]:
         width = len(self.names)
         with self._book(values=True) as values, self._book(values=False) as formulas:
-            rows = self._filled_rows(values[self._title], formulas[self._title])
+            rows = self._above_footer(self._filled_rows(values[self._title], formulas[self._title]))
             while piece := dict(islice(rows, _CELLS_PER_PIECE // max(width, 1) + 1)):
                 yield cell_frame(list(piece.values()), width).set_axis(pd.Index(list(piece)))
 
     def row_name(self, index: int) -> str:
         return f"row {self._first_row + index + 1}"
+
+    def _above_footer(self, rows: Iterator[tuple[int, list[str]]]) -> Iterator[tuple[int, list[str]]]:
+        """A workbook keeps no empty cells, so a scan too may look like a remark. It counts as a scan if one follows."""
+        remarks, above = list[tuple[int, list[str]]](), None
+        for index, row in rows:
+            filled = row[: max(at for at, cell in enumerate(row) if cell) + 1]
+            remarks.append((index, row))
+            if above in (None, row[0]) or not self._is_remark(filled) or len(remarks) > MAX_FOOTER_ROWS:
+                yield from remarks
+                remarks, above = [], row[0]
+        self.footer = [row[0] for _, row in remarks]
 
     def _filled_rows(self, values: Any, formulas: Any) -> Iterator[tuple[int, list[str]]]:
         """Each with its index. A file leaves out empty rows and cells, and yet they take time."""

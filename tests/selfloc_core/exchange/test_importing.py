@@ -2,10 +2,13 @@ import numpy as np
 import pytest
 import shapely
 
+from floorplans.georeference import Georeference
 from selfloc_core.errors import InputError
 from selfloc_core.exchange.importing import import_scans, read_incoming
 from selfloc_core.scans.batch import Role
+from selfloc_core.survey import floor_edits
 from selfloc_core.survey.loading import load_scans
+from selfloc_core.tables.reading import read_scans
 from tests.selfloc_core.tables.helpers import incoming
 from tests.sites import GRID, HALL, stops
 
@@ -97,13 +100,11 @@ def test_a_table_in_another_frame_is_pointed_out(survey, unused):
 
 
 @pytest.mark.parametrize(("scale", "pointed_out"), [(1, False), (1 / 0.6, True), (100, True), (0.3, True)])
-def test_positions_whose_scale_disagrees_with_the_ranges_are_pointed_out(tmp_path, scale, pointed_out):
+def test_positions_whose_scale_disagrees_with_the_ranges_are_pointed_out(survey, scale, pointed_out):
     table = stops(GRID, scans=2)
     table[["x", "y"]] *= scale
-    table.to_csv(tmp_path / "scans.csv")
-    assert ["each metre of x and y" in line for line in read_incoming(tmp_path / "scans.csv").cautions] == [
-        True
-    ] * pointed_out
+    cautions = import_scans(survey, [incoming(table)]).cautions
+    assert ["each metre of x and y" in line for line in cautions] == [True] * pointed_out
 
 
 @pytest.mark.parametrize(
@@ -141,3 +142,53 @@ def test_a_split_by_row_is_pointed_out_once(survey):
 def test_imported_floors_are_listed_by_number(survey):
     import_scans(survey, [incoming(stops(GRID[:1], floor=floor)) for floor in ("2", "10", "-1", "0")])
     assert [floor.name for floor in survey.floors()] == ["-1", "0", "2", "10"]
+
+
+@pytest.mark.parametrize(
+    ("name", "columns", "role", "expected"),
+    [
+        ("office_test", {}, None, "test"),
+        ("validationData", {}, None, "test"),
+        ("latest", {}, None, "train"),
+        ("test site train", {}, None, "train"),
+        ("office_test", {"role": "train"}, None, "train"),
+        ("office_test", {}, Role.TRAIN, "train"),
+    ],
+)
+def test_a_files_name_holds_it_out_unless_a_role_is_given(survey, tmp_path, name, columns, role, expected):
+    stops(GRID[:1], **columns).to_csv(path := tmp_path / f"{name}.csv", index=False)
+    [(_, summary)] = import_scans(survey, [read_incoming(path, role=role)]).summaries
+    assert survey.recordings()["role"].tolist() == [expected]
+    assert summary[1] == f"Scans for {expected}ing: 8"
+    assert ("because of its name" in summary[-1]) == (expected == "test")
+
+
+def test_a_command_trains_on_a_test_file_only_while_nothing_else_trains(survey, tmp_path):
+    for number in (0, 1):
+        stops(GRID[[number]]).to_csv(path := tmp_path / f"test {number}.csv", index=False)
+        cautions = import_scans(survey, [read_incoming(path)], keep_trainable=True).cautions
+        assert ["--role test" in caution for caution in cautions] == [True] * (number == 0)
+    assert survey.recordings()["role"].tolist() == ["train", "test"]
+
+
+@pytest.mark.parametrize("names", [["latitude", "longitude"], ["Lat (°)", "LON"]])
+def test_latitude_and_longitude_are_placed_by_the_floors_georeference(survey, tmp_path, names):
+    table, georeference = stops(GRID, scans=2), Georeference.north_up(52.2, 0.12)
+    table[names] = georeference.to_degrees(table[["x", "y"]])
+    table.loc[0, names] = 0
+    table.drop(columns=["x", "y"]).to_csv(path := tmp_path / "scans.csv", index=False)
+    assert not read_scans(path).labelled.any()
+    floor_edits.set_area("", HALL).apply(survey)
+    with pytest.raises(InputError, match=r"scans\.csv are in degrees.*add a georeference"):
+        import_scans(survey, [read_incoming(path)])
+    floor_edits.set_georeference("", georeference).apply(survey)
+    assert import_scans(survey, [read_incoming(path)]).cautions == []
+    np.testing.assert_allclose(load_scans(survey).xy_m, [(np.nan, np.nan), *table[["x", "y"]].to_numpy()[1:]], 1e-6)
+
+
+def test_x_and_y_come_before_degrees_and_metres_do_not_pass_for_degrees(tmp_path):
+    (path := tmp_path / "scans.csv").write_text("x,y,lat,lon,a rtt (m)\n1,2,4864,-7541,3\n")
+    assert read_incoming(path).scans.xy_m.tolist() == [[1, 2]]
+    path.write_text("lat,lon,a rtt (m)\n4864,-7541,3\n")
+    with pytest.raises(InputError, match="not in degrees"):
+        read_incoming(path)

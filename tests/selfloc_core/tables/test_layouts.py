@@ -158,13 +158,6 @@ def test_the_values_settle_what_the_header_does_not(saved, table, meant):
     assert ",".join(guess_layout(read_head(saved(table))).columns.values()) == meant
 
 
-def test_an_import_names_the_role_and_doubts_a_test_file_that_trains(saved):
-    path = saved("x,y,a rtt (m)\n1,2,3\n", "hall_test.csv")
-    unsaid, tested = read_incoming(path), read_incoming(path, role=Role.TEST)
-    assert (unsaid.summary[1], tested.summary[1]) == ("Scans for training: 1", "Scans for testing: 1")
-    assert ("now trains" in unsaid.cautions[0], tested.cautions) == (True, [])
-
-
 def test_milliseconds_that_pass_for_seconds_get_a_caution(saved):
     assert "250 s apart" in read_incoming(saved("time,a rtt (m)\n7000,3\n7250,3\n")).cautions[0]
 
@@ -199,6 +192,8 @@ def test_published_files_are_read_value_for_value(public_data, pattern, rtt, rss
 
 
 def test_the_traps_of_published_files_are_pointed_out(public_data, survey):
-    assert "each metre of x and y" in read_incoming(public_data / "feng/database_office_test.csv", cell_m=1).cautions[0]
+    wrong_cells = import_scans(survey, [read_incoming(public_data / "feng/database_office_test.csv", cell_m=1)])
+    assert "each metre of x and y" in wrong_cells.cautions[0]
+    wrong_cells.undo.apply(survey)
     [caution] = import_scans(survey, list(map(read_incoming, sorted(public_data.glob("upc/*RTT*"))))).cautions
     assert "day 2.csv: At points that the survey already had, ranges differ" in caution

@@ -9,10 +9,14 @@ import pyarrow.parquet
 import pytest
 
 from selfloc_core.errors import InputError
+from selfloc_core.scans.batch import Scans
+from selfloc_core.scans.channels import Channels
+from selfloc_core.scans.readings import FAILURE, Kind, Reading, Scan
 from selfloc_core.tables import decoding, signals
-from selfloc_core.tables.reading import read_table
+from selfloc_core.tables.reading import read_head, read_table
 from selfloc_core.tables.scan_table import from_table, to_table
 from selfloc_core.tables.sheets import text
+from selfloc_core.tables.writing import write_table
 
 CLEAN = "recording,floor,x,y,hall rtt (m),hall rssi (dBm)\na,02,1.5,2,4.25,-55\na,02,1.5,2,,-56\nb,,,,-0.5,\n"
 
@@ -211,6 +215,16 @@ def test_a_workbook_reads_like_the_clean_table(read, tmp_path):
     pd.testing.assert_frame_equal(to_table(read_table(path).scans), read(CLEAN))
 
 
+@pytest.mark.parametrize("footer", [["End of log"], ["scans", 3], ["# stopped", "2 errors"], ["12:00:09 stopped"]])
+@pytest.mark.parametrize("first", ["recording", "time"])
+def test_a_workbooks_footer_is_passed_over(tmp_path, first, footer):
+    rows = [[first, "a rtt (m)", "a rssi (dBm)"], [1, 2.5, -50], [2 if first == "time" else "Room 2"], [3, 4.5]]
+    clean = read_table(workbook(tmp_path / "clean.xlsx", scans=rows))
+    table = read_table(path := workbook(tmp_path / "log.xlsx", scans=[*rows, [], footer]))
+    pd.testing.assert_frame_equal(to_table(table.scans), to_table(clean.scans))
+    assert (len(table.scans), table.footer, read_head(path).row_count()) == (3, footer[:1], 3)
+
+
 @pytest.mark.parametrize(
     ("pages", "cause"),
     [
@@ -289,3 +303,17 @@ def test_files_past_a_limit_are_refused_before_they_are_parsed(read, tmp_path):
     pyarrow.parquet.write_table(pa.table({"device": names, "a rtt (m)": np.ones(3000)}), tmp_path / "bomb.parquet")
     with pytest.raises(InputError, match="over 2,000 MB"):
         read_table(tmp_path / "bomb.parquet")
+
+
+@pytest.mark.parametrize("name", ["scans.csv", "scans.parquet"])
+def test_a_wide_table_tells_not_asked_from_not_heard(tmp_path, name):
+    far, near = Reading('the "hall", east', Kind.RANGE_MC, FAILURE), Reading("lab", Kind.RANGE_AZ, range_m=3)
+    scanned = Reading(far.ap, Kind.WIFI_SCAN, rssi_dbm=-60)
+    scans = Scans.of([Scan(0, (far, near, scanned), True), Scan(1, (scanned,), True), Scan(2, (near,))], recording="a")
+    write_table(to_table(scans), tmp_path / name)
+    channels = Channels.asked_in(scans)
+    np.testing.assert_equal(channels.measure(read_table(tmp_path / name).scans), channels.measure(scans))
+
+
+def test_a_range_that_failed_does_not_replace_one_that_was_heard_in_the_same_scan(read):
+    assert read("scan,ap,rtt (m)\n1,a,3\n1,a,4\n1,a,\n")["a rtt (m)"].tolist() == [4]

@@ -198,3 +198,14 @@ def test_an_export_is_offered_beside_its_survey(surveyor, demo):
     surveyor.open(demo)
     surveyor.workspace.commands.data.share.trigger()
     assert surveyor.dialog().selectedFiles() == [str(demo.with_name("demo shared.survey"))]
+
+
+def test_a_file_named_as_a_test_is_held_out_unless_it_is_imported_for_training(in_blank, tmp_path):
+    stops(GRID[:1]).to_csv(table := tmp_path / "office_test.csv", index=False)
+    in_blank.import_table(table)
+    in_blank.wait_for_notice("Scans for testing: 8")
+    assert in_blank.drawn(State.TEST) == [(1, 1)]
+    in_blank.type("Ctrl+Z")
+    in_blank.workspace.commands.data.import_training.trigger()
+    in_blank.choose_file(table)
+    in_blank.wait_for_notice("Scans for training: 8")

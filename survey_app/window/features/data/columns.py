@@ -16,19 +16,22 @@ HOLDS = {
     "x": "x",
     "y": "y",
     "x and y": "x and y, as in [1.5, 2]",
+    "latitude": "Latitude",
+    "longitude": "Longitude",
     "time": "Time",
     "recording": "Recording",
     "device": "Phone",
     "floor": "Floor",
     "role": "Role",
     "wifi scan": "Has a Wi-Fi scan",
+    "ranges asked": "APs asked for a range",
     "simulated": "Is simulated",
     "scan": "Scan number",
     "ap": "AP of the row",
     "kind": "Kind of reading",
     "status": "Status of the reading",
 }
-_NAME, _VALUES, _MEANING = range(3)
+_MEANING_COLUMN = 2
 
 
 class Columns(QWidget):
@@ -60,7 +63,7 @@ class Columns(QWidget):
     def show_meanings(self, meanings: list[Meaning]) -> None:
         self.meanings = meanings
         for item, meaning in zip(self._items, meanings, strict=True):
-            item.setText(_MEANING, "" if meaning == UNUSED else str(meaning))
+            item.setText(_MEANING_COLUMN, "" if meaning == UNUSED else str(meaning))
         if not self._selected:
             self.list.setCurrentItem(self._items[0])
         self._show_selected()

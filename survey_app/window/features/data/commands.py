@@ -17,6 +17,7 @@ from survey_app.window.widgets.dialogs import ask_file_to_save, ask_files_to_ope
 from survey_app.window.widgets.factories import Menus, action
 
 _TABLES = "Tables and logs (*.csv *.tsv *.txt *.gz *.xlsx *.parquet)"
+_KINDS_OF_POINT = {Role.TRAIN: "training points", Role.TEST: "test points"}
 
 
 class DataCommands(QObject):
@@ -26,8 +27,11 @@ class DataCommands(QObject):
         self._document, self._transfer, self._parent = session.document, session.transfer, parent
         self._results = session.results
         self.import_tables = make("Import tables…", "import", self._import_tables, "Ctrl+I", short_text="Import")
-        self.import_tables.setToolTip("Import tables as training points, unless they name their own roles (Ctrl+I)")
-        self.import_tests = make("Import tables as test points…", "import", partial(self._import_tables, Role.TEST))
+        self.import_tables.setToolTip("Import tables. One with test in its name gives test points (Ctrl+I)")
+        self.import_training, self.import_tests = (
+            make(f"Import tables as {kind}…", "import", partial(self._import_tables, role))
+            for role, kind in _KINDS_OF_POINT.items()
+        )
         self.import_mapped = make(
             "Import tables, choosing columns…", "table-edit", partial(self._import_tables, ask=True)
         )
@@ -35,7 +39,7 @@ class DataCommands(QObject):
         self.export_dataset = make("Export dataset…", "table", self._export_dataset, "Ctrl+E", short_text="Dataset")
         self.export_model = make("Export model…", "cube-outline", self._export_model, short_text="Model")
         self.share = make("Share a copy…", "share-variant-outline", self._share)
-        imports = [self.import_tables, self.import_tests, self.import_mapped, self.merge]
+        imports = [self.import_tables, self.import_training, self.import_tests, self.import_mapped, self.merge]
         self.menus: Menus = {"&File": [imports, [self.export_dataset, self.export_model, self.share]]}
         self._transfer.arrived.connect(self._show_import_result)
         for signal in (session.document.changed, session.results.changed):
@@ -73,7 +77,7 @@ class DataCommands(QObject):
         self.export_model.setEnabled(self._results.assessment is not None)
 
     def _import_tables(self, role: Role | None = None, *, ask: bool = False) -> None:
-        title = f"Import scans and their motion as {'test' if role == Role.TEST else 'training'} points"
+        title = "Import scans and their motion" + (f" as {_KINDS_OF_POINT[role]}" if role else "")
         ask_files_to_open(self._parent, title, _TABLES, partial(self.import_files, role=role, ask=ask), several=True)
 
     def _merge(self) -> None:
