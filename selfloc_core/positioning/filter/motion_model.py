@@ -84,23 +84,34 @@ def propagate(
     prior, free = gaits.prior if stepping else gaits.free_prior, len(gaits.free_prior)
     reach_m = parameters.running_m_per_s * control.elapsed_s + 2 * pitch_m
     cells = cells_around(pyramid, posterior.cells, reach_m)
-    places = _places(pyramid, cells)
-    probabilities = _with_gaits(pyramid, prior, predicted, posterior, places, len(cells))
-    ahead = np.empty((HEADINGS, len(cells)), np.uint32)
+    # (headings, cells): the place of the next cell in the list, or the cell's own if there is no way.
+    places, ahead = _places(pyramid, cells), np.empty((HEADINGS, len(cells)), np.uint32)
     for heading in range(HEADINGS):
         for i in range(len(cells)):
-            ahead[heading, i] = places[motion.ahead[heading, cells[i]]]
+            place = places[motion.ahead[heading, cells[i]]]
+            ahead[heading, i] = place if place < len(cells) else np.uint32(i)
 
     leaving_per_s = 2 * parameters.veer_per_s + parameters.turn_per_s + parameters.stop_per_s
     rounds = math.ceil(control.elapsed_s * leaving_per_s / MAX_CHANGING_SHARE)
-    round_s, moving = control.elapsed_s / rounds, np.zeros(len(cells) + 1, f32)
-    for _ in range(rounds):
-        probabilities = _with_gaits_changed(probabilities, gaits.rates_per_s, prior, round_s, parameters.reset_per_s)
+    round_s, moving = control.elapsed_s / rounds, np.empty(len(cells), f32)
+    # Most of the cells in reach are empty, so each round starts from a list of those that are not.
+    starts, probabilities = np.empty(len(posterior.cells), np.uint32), _with_gaits(pyramid, prior, predicted, posterior)
+    for i in range(len(starts)):
+        starts[i] = places[posterior.cells[i]]
+    for number in range(rounds):
+        if number:
+            starts, probabilities = _occupied(probabilities)
+        changed = _with_gaits_changed(probabilities, gaits.rates_per_s, prior, round_s, parameters.reset_per_s)
+        probabilities = np.zeros((len(prior), len(cells)), f32)
+        for gait in range(len(prior)):
+            velocity = gaits.velocity_m_per_s[gait if gait < free else 0]
+            heading = (gait - 1 + (control.direction < 0) * HEADINGS // 2) % HEADINGS
+            cells_moved = max(abs(velocity.real), abs(velocity.imag)) * round_s / pitch_m
+            _carry(changed[gait], starts, ahead[heading], cells_moved, probabilities[gait])
         _diffuse(probabilities[0], ahead, parameters.resting_m2_per_s * round_s / pitch_m**2, moving)
-        for gait in range(1, free):
-            cells_moved = gaits.velocity_m_per_s[gait] * (control.direction * round_s / pitch_m)
-            _translate(probabilities[gait], ahead, cells_moved, f32(1), moving)
-        _turn_at_walls(probabilities, ahead, free, f32(min(1.0, parameters.turn_at_wall_per_s * round_s)))
+        for east in range(1, free, HEADINGS):
+            share = f32(min(1.0, parameters.turn_at_wall_per_s * round_s))
+            _turn_at_walls(probabilities[east : east + HEADINGS], ahead, share)
     stepping_share = _total(probabilities[free:])
     for gait in range(free, len(prior)):
         cells_moved = gaits.step_factor[gait - free] * control.displacement_m / pitch_m
@@ -116,21 +127,34 @@ def propagate(
 
 
 @inner
-def _with_gaits(
-    pyramid: MapPyramid, prior: Floats, before: Prediction, now: Posterior, places: Ints, count: int
-) -> Floats:
-    """Puts the posterior at its places, each cell keeping its predicted mix of gaits."""
-    probabilities, earlier = np.zeros((len(prior), count), f32), _places(pyramid, before.cells)
-    totals, same_gaits = _summed_over_gaits(before.probabilities), len(before.probabilities) == len(prior)
-    for i in range(len(now.cells)):
-        cell = now.cells[i]
-        listed = same_gaits and earlier[cell] < len(totals)
-        jumped = f32(before.anywhere) * pyramid.cell_prior[cell] + TINY
-        scale = now.probabilities[i] / (jumped + (totals[earlier[cell]] if listed else f32(0)))
-        for gait in range(len(prior)):
-            share = jumped * f32(prior[gait]) + (before.probabilities[gait, earlier[cell]] if listed else f32(0))
-            probabilities[gait, places[cell]] = share * scale
+def _with_gaits(pyramid: MapPyramid, prior: Floats, before: Prediction, now: Posterior) -> Floats:
+    """(gaits, cells of the posterior). Each cell keeps its predicted mix of gaits."""
+    probabilities, earlier = np.empty((len(prior), len(now.cells)), f32), _places(pyramid, before.cells)
+    listed = len(before.cells) if len(before.probabilities) == len(prior) else 0
+    for gait in range(len(prior)):
+        for i, cell in enumerate(now.cells):
+            jumped = (f32(before.anywhere) * pyramid.cell_prior[cell] + TINY) * f32(prior[gait])
+            stayed = before.probabilities[gait, earlier[cell]] if earlier[cell] < listed else f32(0)
+            probabilities[gait, i] = jumped + stayed
+    totals = _summed_over_gaits(probabilities)
+    for gait in range(len(prior)):
+        for i in range(len(totals)):
+            probabilities[gait, i] *= now.probabilities[i] / totals[i]
     return probabilities
+
+
+@inner
+def _occupied(probabilities: Floats) -> tuple[Ints, Floats]:
+    """The columns that hold any probability, and what they hold."""
+    totals, columns, count = _summed_over_gaits(probabilities), np.empty(probabilities.shape[1], np.uint32), 0
+    for i in range(len(totals)):
+        columns[count] = i
+        count += totals[i] > 0
+    kept = np.empty((len(probabilities), count), f32)
+    for gait in range(len(kept)):
+        for i in range(count):
+            kept[gait, i] = probabilities[gait, columns[i]]
+    return columns[:count], kept
 
 
 @inner
@@ -153,17 +177,33 @@ def _with_gaits_changed(probabilities: Floats, rates: Floats, prior: Floats, ela
 
 
 @inner
-def _turn_at_walls(probabilities: Floats, ahead: Ints, free: int, share: f32) -> None:
-    """Without it, the belief would pile up in dead ends."""
-    turning, no_way = np.zeros((free, ahead.shape[1]), f32), np.uint32(ahead.shape[1])
-    for gait in range(1, free):
+def _carry(probabilities: Floats, starts: Ints, forward: Ints, cells_moved: float, arrived: Floats) -> None:
+    """Along one heading. Each move takes the same share on by a cell, so the distance covered is binomial."""
+    moves, places = _moves(cells_moved), starts.copy()
+    shares = np.zeros(moves + 1)
+    shares[0] = 1
+    for move in range(moves):
+        for covered in range(move, -1, -1):
+            onward = shares[covered] * cells_moved / moves
+            shares[covered], shares[covered + 1] = shares[covered] - onward, shares[covered + 1] + onward
+    for share in shares:
+        for i in range(len(places)):
+            place = places[i]
+            arrived[place] += f32(share) * probabilities[i]
+            places[i] = forward[place]
+
+
+@inner
+def _turn_at_walls(by_heading: Floats, ahead: Ints, share: f32) -> None:
+    """For the gaits of one speed. Without it, the belief would pile up in dead ends."""
+    turning = np.empty(ahead.shape, f32)
+    for heading in range(HEADINGS):
         for i in range(ahead.shape[1]):
-            turning[gait, i] = probabilities[gait, i] * (f32(0) if ahead[(gait - 1) % HEADINGS, i] < no_way else share)
-    for gait in range(1, free):
-        east = gait - (gait - 1) % HEADINGS
-        left, right = east + gait % HEADINGS, east + (gait - 2) % HEADINGS
+            turning[heading, i] = by_heading[heading, i] * (share if ahead[heading, i] == np.uint32(i) else f32(0))
+    for heading in range(HEADINGS):
+        left, right = turning[(heading + 1) % HEADINGS], turning[(heading - 1) % HEADINGS]
         for i in range(ahead.shape[1]):
-            probabilities[gait, i] += (turning[left, i] + turning[right, i]) / f32(2) - turning[gait, i]
+            by_heading[heading, i] += (left[i] + right[i]) / f32(2) - turning[heading, i]
 
 
 @inner
@@ -197,12 +237,12 @@ def _diffuse(probabilities: Floats, ahead: Ints, variance_cells: float, moving: 
 @inner
 def _move(probabilities: Floats, ahead: Ints, heading: int, share: f32, survival: f32, moving: Floats) -> None:
     forward, backward = ahead[heading], ahead[(heading + HEADINGS // 2) % HEADINGS]
-    no_way, lost = np.uint32(len(forward)), share * (f32(1) - survival)
+    lost = share * (f32(1) - survival)
     for i in range(len(forward)):
-        moving[i] = probabilities[i] * (share if forward[i] < no_way else f32(0))
-        probabilities[i] *= f32(1) - (share if forward[i] < no_way else lost)
+        moving[i] = probabilities[i] * share
+        probabilities[i] *= f32(1) - (lost if forward[i] == np.uint32(i) else share)
     for i in range(len(forward)):
-        probabilities[i] += moving[backward[i]]
+        probabilities[i] += moving[backward[i]] * f32(backward[i] != np.uint32(i))
 
 
 @inner
