@@ -33,7 +33,7 @@ from selfloc_core.positioning.features.estimates import SAMPLES
 from selfloc_core.positioning.filter import off_site, offset
 from selfloc_core.positioning.filter.bayes import StateSpaceModel
 from selfloc_core.positioning.filter.belief import MEDIAN_STEPS, NEGLIGIBLE
-from selfloc_core.positioning.filter.measurement_models import NetworkEstimates
+from selfloc_core.positioning.filter.network import NetworkEstimate
 from selfloc_core.positioning.filter.parameters import Parameters, Weights
 from selfloc_core.positioning.filter.pyramid import LikelihoodTables
 
@@ -74,7 +74,7 @@ def initial_state(model: StateSpaceModel, offset_log_odds: Operand) -> State:
 
 
 def run_filter(
-    model: StateSpaceModel, state: State, recent: Recent, network: NetworkEstimates | None, *, tracking: bool
+    model: StateSpaceModel, state: State, recent: Recent, network: NetworkEstimate | None, *, tracking: bool
 ) -> tuple[State, Estimate]:
     """For the last of the recent scans."""
     parameters, count, since_scan_s = model.parameters, state.stationary_scans.at_most(recent.age), recent.ago_s[-2]
@@ -235,7 +235,7 @@ def _has_moved(model: StateSpaceModel, recent: Recent, count: Tensor, stationary
 
 
 def _measurement(
-    model: StateSpaceModel, recent: Recent, count: Tensor, belief: OffsetBelief, network: NetworkEstimates | None
+    model: StateSpaceModel, recent: Recent, count: Tensor, belief: OffsetBelief, network: NetworkEstimate | None
 ) -> Measurement:
     tables, rssi, parameters, window = model.pyramid.cells, model.pyramid.rssi, model.parameters, model.window
     values, is_range = _last(recent.values, count, window, math.nan), np.arange(len(tables.mean)) < tables.range_count

@@ -20,7 +20,7 @@ from selfloc_core.exchange.onnx_model.tracing import (
     sqrt,
     where,
 )
-from selfloc_core.positioning.filter.measurement_models import NetworkEstimates
+from selfloc_core.positioning.filter.network import NetworkEstimate
 from selfloc_core.positioning.filter.parameters import Parameters, Weights
 from selfloc_core.positioning.filter.pyramid import LikelihoodTables, RssiTables
 
@@ -39,7 +39,7 @@ class Measurement(NamedTuple):
     knot_scores: Tensor | None
     match: Operand
     offset: OffsetBelief
-    network: NetworkEstimates | None  # for one scan
+    network: NetworkEstimate | None
 
 
 class Likelihood(NamedTuple):

@@ -30,7 +30,7 @@ from selfloc_core.exchange.onnx_model.tracing import (
     usual_type,
 )
 from selfloc_core.positioning.features.site import NEW_PHONE, UNNAMED_PHONE
-from selfloc_core.positioning.filter.measurement_models import NetworkEstimates
+from selfloc_core.positioning.filter.network import NetworkEstimate
 from selfloc_core.positioning.methods.neural.default import DefaultMethod
 from selfloc_core.positioning.methods.neural.scaling import WRONG_FLOOR_M
 from selfloc_core.positioning.methods.neural.student import ONE_PLACE_S
@@ -90,7 +90,7 @@ def _advanced(model: Model, network: onnx.ModelProto | None, track: _Track) -> t
     if network and isinstance(method, DefaultMethod):
         target = call(network, recent.window(method.settings.network.window, ONE_PLACE_S)[None])[0]
         floor_miss_m = WRONG_FLOOR_M * (1 - target[2:].clip(0, 1))
-        estimates = NetworkEstimates._make([target[:2], floor_miss_m, method.network_per_m])
+        estimates = NetworkEstimate._make([target[:2], floor_miss_m, method.network_per_m])
     state, estimate = run_filter(
         method.filter.moving, track.filter, recent, estimates, tracking=method.settings.tracking
     )

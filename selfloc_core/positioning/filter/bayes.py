@@ -8,12 +8,7 @@ import numpy as np
 from selfloc_core.common.arrays import Bools, Floats, Ints
 from selfloc_core.positioning.filter.belief import Positions, Posterior, argmax, estimate, normalized, pruned
 from selfloc_core.positioning.filter.compiling import compiled, f32, inner
-from selfloc_core.positioning.filter.measurement_models import (
-    Measurement,
-    NetworkEstimates,
-    likelihood_of,
-    log_with_either_offset,
-)
+from selfloc_core.positioning.filter.measurement_models import Measurement, likelihood_of, log_with_either_offset
 from selfloc_core.positioning.filter.motion_model import (
     Control,
     MotionModel,
@@ -22,6 +17,7 @@ from selfloc_core.positioning.filter.motion_model import (
     marginals,
     propagate,
 )
+from selfloc_core.positioning.filter.network import Network, network_estimate, no_estimate
 from selfloc_core.positioning.filter.off_site import (
     OffSiteBelief,
     is_off_site,
@@ -35,6 +31,7 @@ from selfloc_core.positioning.filter.pyramid import LikelihoodTables, MapPyramid
 from selfloc_core.positioning.filter.quick_math import log
 from selfloc_core.positioning.filter.rssi_match import WifiScans, add_floor_votes, match_scans, voted_floor
 from selfloc_core.positioning.filter.stationary import has_moved, has_ranges, summarize_scans
+from selfloc_core.positioning.filter.student_t import VALUES
 
 
 class StateSpaceModel(NamedTuple):
@@ -48,9 +45,9 @@ class StateSpaceModel(NamedTuple):
 
 
 class Inputs(NamedTuple):
-    """Consecutive scans, of which those in `rows` are to be located. The last two fields are by place in `rows`."""
+    """Consecutive scans, of which those in `rows` are to be located."""
 
-    observed: Floats  # (scans, 3, channels)
+    observed: Floats  # (scans, 3, channels). Only the network reads a value that was held over, and not heard
     wifi_scans: WifiScans
     time_s: Floats
     odometry: Floats  # (scans, 3), as `steps.odometry` gives it
@@ -58,8 +55,8 @@ class Inputs(NamedTuple):
     offset_probability: Floats  # of a new phone at the first scan of each recording, and otherwise NaN
     direction: float  # of time: −1 in the backward pass, whose times are negated
     rows: Ints
-    restart: Bools  # the phone may be anywhere, but it is still the same phone
-    network: NetworkEstimates
+    restart: Bools  # by place in `rows`: the phone may be anywhere, but it is still the same phone
+    network: Network
 
 
 class Prior(NamedTuple):
@@ -120,7 +117,8 @@ def run_filter(model: StateSpaceModel, inputs: Inputs, state: State, found: Posi
         elif not count or _has_moved(model, inputs, state, row, count):
             prior, count = predict(model, state, time_s, inputs.odometry[row], inputs.direction), 0
         count = min(count + 1, model.window)
-        measured = _measurement(model, inputs, index, count, prior.offset)
+        walking = prior.elapsed_s < math.inf and time_s - prior.time_s <= parameters.settling_s
+        measured = _measurement(model, inputs, row, count, prior.offset, walking)
 
         posterior, reported, offset, misfit = update(model, prior, measured, time_s)
         smoothing = parameters.off_site_smoothing if prior.elapsed_s < math.inf else 1.0
@@ -160,9 +158,6 @@ def predict(model: StateSpaceModel, state: State, time_s: float, odometry: Float
 def update(model: StateSpaceModel, prior: Prior, measured: Measurement, time_s: float) -> Update:
     pyramid, parameters, stationary_s = model.pyramid, model.parameters, time_s - prior.time_s
     weights = model.weights if measured.ranged else model.weights_without_ranges
-    if prior.elapsed_s < math.inf and stationary_s <= parameters.settling_s and measured.ranged:
-        # A network errs the same way step after step, and would drag a well-ranged walk aside.
-        weights = Weights(weights.ranges, weights.rssi, weights.detection, 0.0, weights.wifi_scan)
 
     blocks, log_prior = pyramid.all_blocks, _logs(prior.of_blocks, pyramid.all_blocks)
     likelihood = log_with_either_offset(
@@ -243,12 +238,20 @@ def _has_moved(model: StateSpaceModel, inputs: Inputs, state: State, row: int, c
 
 
 @inner
-def _measurement(model: StateSpaceModel, inputs: Inputs, index: int, count: int, offset: OffsetBelief) -> Measurement:
-    """Of the last `count` scans up to one of the rows."""
-    end, parameters, range_count = inputs.rows[index] + 1, model.parameters, model.pyramid.cells.range_count
+def _measurement(
+    model: StateSpaceModel, inputs: Inputs, row: int, count: int, offset: OffsetBelief, walking: bool
+) -> Measurement:
+    """Of the last `count` scans up to a row."""
+    end, parameters, range_count = row + 1, model.parameters, model.pyramid.cells.range_count
     observed = summarize_scans(inputs.observed[end - count : end], range_count, parameters.range_quantile)
     knot_scores, match = match_scans(model.pyramid.rssi, inputs.wifi_scans, end - count, end, parameters)
-    return Measurement(observed, has_ranges(observed, range_count), knot_scores, match, offset, inputs.network, index)
+    ranged, network = has_ranges(observed, range_count), no_estimate()
+    # A network errs the same way step after step, and would drag a well-ranged walk aside.
+    weight = model.weights.network * (not walking) if ranged else model.weights_without_ranges.network
+    if weight and inputs.network.per_m:
+        start = max(row - inputs.age[row], 0)
+        network = network_estimate(inputs.network, inputs.observed[start:end, VALUES], inputs.time_s[start:end])
+    return Measurement(observed, ranged, knot_scores, match, offset, network)
 
 
 @inner
@@ -267,16 +270,7 @@ def _logs(probabilities: Floats, cells: Ints) -> Floats:
 
 
 @compiled
-def log_likelihoods(model: StateSpaceModel, inputs: Inputs, index: int, count: int, cells: Ints) -> Floats:
+def log_likelihoods(model: StateSpaceModel, inputs: Inputs, row: int, count: int, cells: Ints) -> Floats:
     """For some scans from one position, by a phone with no offset. It is for choosing the weights."""
-    measured = _measurement(model, inputs, index, count, OffsetBelief(-1.0, 0.0, 0.0))
+    measured = _measurement(model, inputs, row, count, OffsetBelief(-1.0, 0.0, 0.0), walking=False)
     return likelihood_of(model.pyramid.cells, cells, measured, model.parameters, model.weights).log_without_offset
-
-
-@compiled
-def is_ranged_walk(model: StateSpaceModel, inputs: Inputs, state: State) -> bool:
-    """Whether `update` is sure to leave the network out of the first row, so that a live fix need not run it."""
-    row, count = inputs.rows[0], min(state.stationary_scans, inputs.age[inputs.rows[0]])
-    follows = count > 0 and not inputs.restart[0] and 0 <= inputs.time_s[row] - state.time_s <= model.max_gap_s
-    ranged = has_ranges(inputs.observed[row], model.pyramid.cells.range_count)
-    return follows and ranged and state.time_s >= state.prior.time_s and _has_moved(model, inputs, state, row, count)

@@ -1,7 +1,7 @@
 """The filter as the rest of the package calls it: from scans and a radio map to positions."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -18,21 +18,18 @@ from selfloc_core.positioning.filter.bayes import (
     State,
     StateSpaceModel,
     initial_state,
-    is_ranged_walk,
     log_likelihoods,
     run_filter,
 )
 from selfloc_core.positioning.filter.belief import Positions, empty_positions, estimate_product
-from selfloc_core.positioning.filter.measurement_models import NetworkEstimates, no_network
 from selfloc_core.positioning.filter.motion_model import motion_model_on
+from selfloc_core.positioning.filter.network import NO_NETWORK, Network
 from selfloc_core.positioning.filter.offset import OffsetBelief, calibrated_offset, offset_prior
 from selfloc_core.positioning.filter.parameters import Parameters, Weights
 from selfloc_core.positioning.filter.pyramid import MapPyramid, pyramid_of
 from selfloc_core.positioning.filter.rssi_match import WifiScans, voted_floor
 from selfloc_core.positioning.radio_map.fingerprints import Observation
 from selfloc_core.positioning.radio_map.mapping import RadioMap
-
-NetworkEstimator = Callable[[Stream, Ints], NetworkEstimates]
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +45,9 @@ class Sequence:
 
     @classmethod
     def of(cls, stream: Stream) -> "Sequence":
-        return cls(Observation.of(stream), stream.time_s, stream.odometry, stream.first, stream.age, stream.phone)
+        observed = Observation.of(stream)
+        with_held = Observation(stream.signals, observed.heard, observed.asked, observed.strengths)
+        return cls(with_held, stream.time_s, stream.odometry, stream.first, stream.age, stream.phone)
 
     @classmethod
     def apart(cls, observed: Observation, time_s: Floats, odometry: Floats, track: Ints) -> "Sequence":
@@ -81,34 +80,26 @@ class GridFilter:
         return pyramid_of(self.map, self.site)
 
     def locate(
-        self, stream: Stream, rows: Ints, track: TrackState, network: NetworkEstimator | None, *, tracking: bool = True
+        self, stream: Stream, rows: Ints, track: TrackState, network: Network | None, *, tracking: bool = True
     ) -> Estimates:
         """Each row from its own scan and earlier ones."""
-        inputs = self._inputs(Sequence.of(stream), rows, no_network(len(rows), len(self.site.floors)))
+        inputs = self._inputs(Sequence.of(stream), rows, network)
         if not tracking:
             inputs.restart[:] = ~np.isnan(stream.time_s[rows])
         model, state = self._model_for(inputs), track.value or self._initial(stream.phone[rows[0]])
-        if network and not (len(rows) == 1 and is_ranged_walk(model, inputs, state)):
-            inputs = inputs._replace(network=self.network_estimates(stream, rows, network))
         found = empty_positions(len(rows))
         track.value = run_filter(model, inputs, state, found)
         return self.estimates(found)
 
-    def smooth(self, sequence: Sequence, network: NetworkEstimates | None = None) -> Positions:
+    def smooth(self, sequence: Sequence, network: Network | None = None) -> Positions:
         """Each observation from all of its recording: the forward posterior, times what the backward pass predicts."""
         rows = np.arange(len(sequence.age))
-        inputs, found = (
-            self._inputs(sequence, rows, network or no_network(len(rows), len(self.site.floors))),
-            empty_positions(len(rows)),
-        )
+        inputs, found = self._inputs(sequence, rows, network), empty_positions(len(rows))
         model = self._model_for(inputs)
         run_filter(model, inputs, self._initial(0), found)
         for start, end in pairwise([*np.flatnonzero(sequence.first), len(rows)]):
             if end - start > 1 and not np.isnan(sequence.time_s[start:end]).all():
-                unused = no_network(end - start, len(self.site.floors))
-                backward = self._inputs(sequence[start:end].backward(), rows[: end - start], unused)._replace(
-                    direction=-1.0
-                )
+                backward = self._inputs(sequence[start:end].backward(), rows[: end - start], None, direction=-1.0)
                 predictions = [
                     (predicted.cells, predicted.probabilities.sum(axis=0), predicted.anywhere)
                     for predicted in (
@@ -138,29 +129,21 @@ class GridFilter:
             offset = calibrated_offset(excess_m, self.map.variance[ranges, cell] + scan_variance, self.parameters)
             track.value = initial_state(self.pyramid, offset)
 
-    def log_likelihoods(self, stream: Stream, rows: Ints, counts: Ints, network: NetworkEstimator | None) -> Floats:
+    def log_likelihoods(self, stream: Stream, rows: Ints, counts: Ints, network: Network | None) -> Floats:
         """(rows, measurement models, cells), unweighted. Each row stands for its last `counts` scans."""
-        inputs = self._inputs(Sequence.of(stream), rows, self.network_estimates(stream, rows, network))
+        inputs = self._inputs(Sequence.of(stream), rows, network)
         cells = np.argsort(self.map.grid.by_block).astype(np.uint32)
-        models = [self._stationary._replace(weights=Weights(*one)) for one in np.eye(len(self.weights)).tolist()]
-        return np.array(
-            [[log_likelihoods(m, inputs, *scans, cells) for m in models] for scans in enumerate(counts.tolist())]
-        )
-
-    def network_estimates(self, stream: Stream, rows: Ints, network: NetworkEstimator | None) -> NetworkEstimates:
-        if network and (
-            self.weights_without_ranges.network
-            or np.isfinite(stream.signals[rows, : len(self.site.channels.rtt)]).any()
-        ):
-            return network(stream, rows)
-        return no_network(len(rows), len(self.site.floors))
+        each_alone = [Weights(*one) for one in np.eye(len(self.weights)).tolist()]
+        models = [self._stationary._replace(weights=alone, weights_without_ranges=alone) for alone in each_alone]
+        scans = zip(rows.tolist(), counts.tolist(), strict=True)
+        return np.array([[log_likelihoods(m, inputs, row, count, cells) for m in models] for row, count in scans])
 
     def estimates(self, found: Positions) -> Estimates:
         targets = np.column_stack([found.xy_m, found.floor[:, None] == np.arange(len(self.site.floors))])
         radius_m = np.where(found.off_site, np.inf, self.parameters.radius_per_error * found.expected_error_m)
         return Estimates(targets, radius_m, found.spread_m)
 
-    def _inputs(self, sequence: Sequence, rows: Ints, network: NetworkEstimates) -> Inputs:
+    def _inputs(self, sequence: Sequence, rows: Ints, network: Network | None, direction: float = 1.0) -> Inputs:
         strengths = sequence.observed.strengths
         return Inputs(
             sequence.observed.stacked(),
@@ -173,10 +156,10 @@ class GridFilter:
             np.array(sequence.odometry, np.float64, order="C"),
             sequence.age.astype(np.int64),
             np.where(sequence.first, self.offset_probability(sequence.phone), math.nan),
-            1.0,
+            direction,
             np.array(rows, np.int64),
             np.zeros(len(rows), bool),
-            network,
+            network or NO_NETWORK,
         )
 
     def offset_probability(self, phone: Ints) -> Floats:
@@ -191,14 +174,10 @@ class GridFilter:
         return initial_state(self.pyramid, offset)
 
     def _states(self, model: StateSpaceModel, inputs: Inputs, indices: Ints) -> Iterator[State]:
-        state, unused, (xy_m, floor_miss_m, per_m) = self._initial(0), empty_positions(1), inputs.network
+        state, unused = self._initial(0), empty_positions(1)
         for one in (slice(index, index + 1) for index in indices.tolist()):
-            network = NetworkEstimates(xy_m[one], floor_miss_m[one], per_m)
             state = run_filter(
-                model,
-                inputs._replace(rows=inputs.rows[one], restart=inputs.restart[one], network=network),
-                state,
-                unused,
+                model, inputs._replace(rows=inputs.rows[one], restart=inputs.restart[one]), state, unused
             )
             yield state
 

@@ -11,19 +11,12 @@ import numpy as np
 
 from selfloc_core.common.arrays import Floats, Ints
 from selfloc_core.positioning.filter.compiling import f32, inner
+from selfloc_core.positioning.filter.network import NetworkEstimate
 from selfloc_core.positioning.filter.offset import OffsetBelief
 from selfloc_core.positioning.filter.parameters import Parameters, Weights
 from selfloc_core.positioning.filter.pyramid import LikelihoodTables
 from selfloc_core.positioning.filter.quick_math import exp, log
 from selfloc_core.positioning.filter.student_t import ASKED, HEARD, fit, residuals
-
-
-class NetworkEstimates(NamedTuple):
-    """For each scan, a Laplace distribution about a network's estimate."""
-
-    xy_m: Floats  # (scans, 2)
-    floor_miss_m: Floats  # (scans, floors): how far off each floor counts as
-    per_m: float  # the log-likelihood lost with each metre; zero with no network
 
 
 class Measurement(NamedTuple):
@@ -32,8 +25,7 @@ class Measurement(NamedTuple):
     knot_scores: Floats  # as `match_scans` gives them; empty with no Wi-Fi scan
     match: float
     offset: OffsetBelief  # of the phone that made it
-    network: NetworkEstimates
-    row: int  # of `network`
+    network: NetworkEstimate
 
 
 class Likelihood(NamedTuple):
@@ -109,16 +101,13 @@ def score_network(
     tables: LikelihoodTables, cells: Ints, measured: Measurement, parameters: Parameters, weight: f32, total: Likelihood
 ) -> None:
     """The network has seen no ranges with an offset, and would hide one. So for such a phone it gives a constant."""
-    network, row = measured.network, measured.row
+    network = measured.network
     if not network.per_m:
         return
     constant = f32(parameters.network_typical if measured.offset.log_odds > 0 else parameters.network_poor)
     for i in range(len(cells)):
-        east_m, north_m = (
-            tables.xy_m[0, cells[i]] - network.xy_m[row, 0],
-            tables.xy_m[1, cells[i]] - network.xy_m[row, 1],
-        )
-        miss_m = math.sqrt(east_m * east_m + north_m * north_m) + network.floor_miss_m[row, tables.floor[cells[i]]]
+        east_m, north_m = tables.xy_m[0, cells[i]] - network.xy_m[0], tables.xy_m[1, cells[i]] - network.xy_m[1]
+        miss_m = math.sqrt(east_m * east_m + north_m * north_m) + network.floor_miss_m[tables.floor[cells[i]]]
         log_likelihood = -f32(network.per_m) * miss_m
         total.log_without_offset[i] += weight * log_likelihood
         total.log_with_offset[i] += weight * (constant if measured.ranged else log_likelihood)
@@ -188,7 +177,3 @@ def log_with_either_offset(likelihood: Likelihood, offset: OffsetBelief) -> Floa
         plain, shifted = likelihood.log_without_offset[i], likelihood.log_with_offset[i] + log_odds
         either[i] = (plain if plain > shifted else shifted) + log(f32(1) + exp(-abs(plain - shifted)))
     return either
-
-
-def no_network(scans: int, floors: int) -> NetworkEstimates:
-    return NetworkEstimates(np.zeros((scans, 2), f32), np.zeros((scans, floors), f32), 0.0)

@@ -95,7 +95,8 @@ def propagate(
     rounds = math.ceil(control.elapsed_s * leaving_per_s / MAX_CHANGING_SHARE)
     round_s, moving = control.elapsed_s / rounds, np.empty(len(cells), f32)
     # Most of the cells in reach are empty, so each round starts from a list of those that are not.
-    starts, probabilities = np.empty(len(posterior.cells), np.uint32), _with_gaits(pyramid, prior, predicted, posterior)
+    starts: Ints = np.empty(len(posterior.cells), np.uint32)
+    probabilities = _with_gaits(pyramid, prior, predicted, posterior)
     for i in range(len(starts)):
         starts[i] = places[posterior.cells[i]]
     for number in range(rounds):

@@ -10,7 +10,8 @@ from scipy.special import softmax
 from selfloc_core.common.arrays import Floats
 from selfloc_core.positioning.features.dataset import Dataset
 from selfloc_core.positioning.features.site import Site
-from selfloc_core.positioning.filter.grid_filter import GridFilter, NetworkEstimator
+from selfloc_core.positioning.filter.grid_filter import GridFilter
+from selfloc_core.positioning.filter.network import Network
 from selfloc_core.positioning.filter.parameters import Weights
 from selfloc_core.scans.channels import Modality
 
@@ -30,7 +31,7 @@ class ValidationSample:
 
 
 def validation_samples(
-    grid_filter: GridFilter, held_out: Dataset, network: NetworkEstimator | None, prior: Weights, *, ranged: bool
+    grid_filter: GridFilter, held_out: Dataset, network: Network | None, prior: Weights, *, ranged: bool
 ) -> list[ValidationSample]:
     """From the scans that have ranges, or from those that have none."""
     grid, stream = grid_filter.map.grid, held_out.stream

@@ -19,7 +19,8 @@ from selfloc_core.positioning.features.estimates import Estimates, TrackState
 from selfloc_core.positioning.features.site import Site
 from selfloc_core.positioning.features.stream import Lacking, Stream
 from selfloc_core.positioning.filter.compiling import announcing_compilation
-from selfloc_core.positioning.filter.grid_filter import GridFilter, NetworkEstimator, Sequence
+from selfloc_core.positioning.filter.grid_filter import GridFilter, Sequence
+from selfloc_core.positioning.filter.network import Network
 from selfloc_core.positioning.filter.parameters import Parameters, Weights
 from selfloc_core.positioning.methods.fusion_weights import (
     ValidationSample,
@@ -62,7 +63,7 @@ class MapMethod(Method[SettingsT]):
     validation_rounds = FOLDS
     estimates_radius = True
     filter: GridFilter
-    network_estimator: NetworkEstimator | None = None
+    network: Network | None = None
 
     def __init__(self, site: Site, settings: SettingsT) -> None:
         super().__init__(site, settings)
@@ -83,7 +84,7 @@ class MapMethod(Method[SettingsT]):
         self.phone_offsets = fit_phone_offsets(self.site, data, grid)
         data, held_out = (part.with_stream(self.without_offsets(part.stream)) for part in (data, held_out))
         self.filter = fitted = self._learn_map(data, grid)
-        self.network_estimator = network = self.train_network(data, held_out, run)
+        self.network = network = self.train_network(data, held_out, run)
         if len(held_out):
             unranged = held_out.with_stream(held_out.stream.without(Lacking.RTT))
             self._samples += validation_samples(fitted, held_out, network, fitted.weights, ranged=True)
@@ -99,7 +100,7 @@ class MapMethod(Method[SettingsT]):
             ),
         )
 
-    def train_network(self, data: Dataset, held_out: Dataset, run: Run) -> NetworkEstimator | None:
+    def train_network(self, data: Dataset, held_out: Dataset, run: Run) -> Network | None:
         """A subclass may train a network on the new map. It must not have seen `held_out`."""
         return None
 
@@ -109,14 +110,12 @@ class MapMethod(Method[SettingsT]):
     def locate_batch(self, stream: Stream, rows: Ints, track: TrackState) -> Estimates:
         first, end = max(0, int(rows[0]) - MAX_WINDOW), int(rows[-1]) + 1
         part = self.without_offsets(stream if end - first == len(stream) else stream[first:end])
-        return self.filter.locate(part, rows - first, track, self.network_estimator, tracking=self.settings.tracking)
+        return self.filter.locate(part, rows - first, track, self.network, tracking=self.settings.tracking)
 
     def smooth(self, stream: Stream, report: Report = ignore) -> Estimates:
         if not (self.settings.tracking and len(stream)):
             return super().smooth(stream, report)
-        stream = self.without_offsets(stream)
-        network = self.filter.network_estimates(stream, np.arange(len(stream)), self.network_estimator)
-        return self.filter.estimates(self.filter.smooth(Sequence.of(stream), network))
+        return self.filter.estimates(self.filter.smooth(Sequence.of(self.without_offsets(stream)), self.network))
 
     def calibrate(self, stream: Stream, track: TrackState, target: Floats) -> None:
         self.filter.calibrate(self.without_offsets(stream), track, target)

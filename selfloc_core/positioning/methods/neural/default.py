@@ -1,21 +1,18 @@
 """The default method: a small SelfLoc network that the radio map teaches, fused with that map."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from selfloc_core.common.arrays import Ints, nest, unnest
+from selfloc_core.common.arrays import nest, unnest
 from selfloc_core.common.checks import check_numbers
 from selfloc_core.common.progress import Run
 from selfloc_core.positioning.features.dataset import Dataset
 from selfloc_core.positioning.features.site import Site
-from selfloc_core.positioning.features.stream import Stream
-from selfloc_core.positioning.filter.grid_filter import NetworkEstimator
-from selfloc_core.positioning.filter.measurement_models import NetworkEstimates
-from selfloc_core.positioning.methods.neural.scaling import WRONG_FLOOR_M
+from selfloc_core.positioning.filter.network import Network
+from selfloc_core.positioning.methods.neural.folding import folded
 from selfloc_core.positioning.methods.neural.student import StudentNetwork, StudentSettings
 from selfloc_core.positioning.methods.radio_map import MapMethod, MapSettings
 from selfloc_core.positioning.radio_map.cell_grid import FINEST_PITCH_M
@@ -42,7 +39,7 @@ class DefaultMethod(MapMethod[DefaultSettings]):
         """Makes the network's likelihood as wide as its error on held-out places."""
         return 2 / float(self.network_error_m)
 
-    def train_network(self, data: Dataset, held_out: Dataset, run: Run) -> NetworkEstimator | None:
+    def train_network(self, data: Dataset, held_out: Dataset, run: Run) -> Network | None:
         """The network trains once. In later rounds of validation it has seen the held-out places, so it is left out."""
         if self.student is None:
             return None
@@ -54,7 +51,7 @@ class DefaultMethod(MapMethod[DefaultSettings]):
             self.network_error_m = np.array(max(self.student.errors_m(held_out).mean(), self.filter.map.grid.pitch_m))
         else:
             return None
-        return partial(self._network_estimates, self.student)
+        return folded(self.student.network, self.network_per_m)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         if self.student is None:
@@ -67,9 +64,4 @@ class DefaultMethod(MapMethod[DefaultSettings]):
             self.student.restore(unnest("network", arrays))
             self.network_error_m = arrays["network_error_m"]
             check_numbers(self.network_error_m, (), FINEST_PITCH_M / 2)
-            self.network_estimator = partial(self._network_estimates, self.student)
-
-    def _network_estimates(self, student: StudentNetwork, stream: Stream, rows: Ints) -> NetworkEstimates:
-        estimates = student.estimate(stream, rows)
-        floor_miss_m = WRONG_FLOOR_M * (1 - estimates[:, 2:].clip(0, 1))
-        return NetworkEstimates(estimates[:, :2].copy(), floor_miss_m, self.network_per_m)
+            self.network = folded(self.student.network, self.network_per_m)

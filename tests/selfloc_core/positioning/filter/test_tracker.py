@@ -9,10 +9,11 @@ from selfloc_core.positioning.features.estimates import TrackState
 from selfloc_core.positioning.features.stream import Stream
 from selfloc_core.positioning.filter.belief import Posterior
 from selfloc_core.positioning.filter.compiling import compiled
-from selfloc_core.positioning.filter.measurement_models import NetworkEstimates
 from selfloc_core.positioning.filter.motion_model import Control, anywhere, marginals, motion_model_on, propagate
 from selfloc_core.positioning.filter.parameters import Parameters, Weights
 from selfloc_core.positioning.methods.fusion_weights import ValidationSample, choose_weights
+from selfloc_core.positioning.methods.neural.folding import folded
+from selfloc_core.positioning.methods.neural.student import StudentNetwork, StudentSettings
 from selfloc_core.tables.scan_table import from_table
 from tests.sites import APS, BETWEEN, GRID, HALL, errors_m, scans_at, shifted, stops, trained, walk
 
@@ -127,12 +128,10 @@ def test_ruling_out_blocks_leaves_the_fixes_as_they_were():
 
 
 def located_with_a_network_that_says(model, table, xy_m, per_m):
-    def network_estimator(stream, rows):
-        estimates = np.tile(np.subtract(xy_m, model.site.origin_m), (len(rows), 1)).astype(np.float32)
-        return NetworkEstimates(estimates, np.zeros((len(rows), 1), np.float32), per_m)
-
+    network = StudentNetwork(model.site, StudentSettings()).network
+    network.regressor[-1].fit(model.site.targets_at("", np.array([xy_m])))  # with no spread, it always says this
     stream = Stream.of(from_table(table).scans, model.site)[0]
-    estimates = model.method.filter.locate(stream, np.arange(len(stream)), TrackState(), network_estimator)
+    estimates = model.method.filter.locate(stream, np.arange(len(stream)), TrackState(), folded(network, per_m))
     return estimates.targets[:, :2] + model.site.origin_m
 
 
