@@ -80,6 +80,11 @@ class RadioMap:
         return replace(self, grid=grid.coarsened(), mean=mean, variance=variance, detection_probability=detected)
 
 
+def variance_growth(range_m: Floats, reference_m: float) -> Floats:
+    """The variance of each range, as a multiple of that of the reference range."""
+    return (np.maximum(range_m, 0) + _NEAR_M) / (max(reference_m, 0) + _NEAR_M)
+
+
 def map_from_models(site: Site, grid: CellGrid, range_models: RangeModels) -> RadioMap:
     """What the ranges would be with no survey at all."""
     channels = site.channels
@@ -160,7 +165,7 @@ class _Floor:
                 correction, variance = predict(known, kernel, covariance[heard[column]], trend.scaled_jacobian)
                 mean = trend.expected + correction
                 if prior.modality == Modality.RTT:
-                    variance *= (np.maximum(mean, 0) + _NEAR_M) / (max(typical, 0) + _NEAR_M)
+                    variance *= variance_growth(mean, typical)
                 tables[:, row] = mean, variance
         return tables
 

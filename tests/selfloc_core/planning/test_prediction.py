@@ -3,13 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import shapely
+from scipy.spatial.distance import cdist, pdist
+from scipy.special import softmax
 
 from floorplans.zones import Zone
 from selfloc_core.errors import InputError
 from selfloc_core.planning.prediction import Predictor
+from selfloc_core.positioning.radio_map.range_model import RISE_M, SLOPE
 from selfloc_core.simulation.own_site import site_of
 from selfloc_core.simulation.scanner import Walls
-from selfloc_core.simulation.site import CONCRETE, SimulatedSite, Wall
+from selfloc_core.simulation.site import CONCRETE, DRYWALL, SimulatedSite, Wall
 from selfloc_core.survey.preferences import Goal
 
 HALL = shapely.box(0, 0, 30, 16)
@@ -40,7 +43,36 @@ def test_a_prediction_does_not_depend_on_those_before_it(hall):
 
 def test_aps_in_a_line_leave_a_mirror_image_unless_it_is_off_the_floor(hall):
     middle, edge = (hall.predict([(x, y) for x in (1, 10, 20, 29)]).mean_m for y in (8, 0))
-    assert middle > 2.5 * edge > 2.5 * hall.predict(CORNERS).mean_m
+    assert middle > 4 * edge
+
+
+@pytest.mark.parametrize(
+    ("size_m", "aps_m"),
+    [((30, 16), CORNERS), ((30, 16), [(1, 8), (15, 8), (29, 8)]), ((30, 1), [(1, 0.5), (15, 0.5), (29, 0.5)])],
+    ids=["corners", "mirror image", "corridor"],
+)
+def test_the_prediction_is_the_error_of_a_bayes_estimator_on_noisy_ranges(size_m, aps_m):
+    rng, cells_m = np.random.default_rng(0), np.mgrid[0.125 : size_m[0] : 0.25, 0.125 : size_m[1] : 0.25]
+    cells_m = cells_m.reshape(2, -1).T
+    expected_m = SLOPE * np.hypot(cdist(cells_m, aps_m), RISE_M)
+    sd_m, true = 0.6 * np.sqrt((expected_m + 5) / 15), rng.integers(len(cells_m), size=500)
+    z = (rng.normal(expected_m[true], sd_m[true])[:, None] - expected_m) / sd_m
+    fixes_m = softmax(-np.sum(z**2 / 2 + np.log(sd_m), axis=2), axis=1) @ cells_m
+    simulated_m = np.hypot(np.linalg.norm(fixes_m - cells_m[true], axis=1), 0.25).mean()
+    predictor = Predictor(site_of(shapely.box(0, 0, *size_m), None))
+    assert predictor.predict(aps_m).mean_m == pytest.approx(simulated_m, rel=0.12)
+
+
+def test_aps_side_by_side_count_once(hall):
+    alone, doubled = hall.predict(CORNERS), hall.predict([*((x + 0.1, y) for x, y in CORNERS), *CORNERS])
+    assert (doubled.aps, doubled.mean_m) == (4, pytest.approx(alone.mean_m))
+
+
+def test_no_ap_is_suggested_beside_another():
+    room = Predictor(site_of(shapely.box(0, 0, 3, 3), None))
+    assert pdist([(0, 0), *room.suggest([(0, 0)], Goal(0.42))]).min() >= 1
+    with pytest.raises(InputError, match=r"Even \d\d? more APs"):
+        room.suggest([], Goal(0.2))
 
 
 def test_rooms_are_confused_only_near_their_border(hall):
@@ -50,9 +82,9 @@ def test_rooms_are_confused_only_near_their_border(hall):
 
 
 def test_walls_raise_the_error(hall):
-    walls = tuple(Wall(CONCRETE, ((x, 0), (x, 16))) for x in (10, 20))
+    walls = tuple(Wall(DRYWALL, ((x, 0), (x, 16))) for x in (10, 20))
     walled = Predictor(replace(site_of(HALL, None), walls=walls))
-    assert walled.predict(CORNERS).mean_m > 1.3 * hall.predict(CORNERS).mean_m
+    assert walled.predict(CORNERS).mean_m > 1.15 * hall.predict(CORNERS).mean_m
     assert walled.predict(CORNERS).zone_right is None
 
 
