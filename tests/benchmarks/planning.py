@@ -1,4 +1,8 @@
-"""Predicted against measured error, for each subset of three or more APs: python -m tests.benchmarks.planning FENG"""
+"""Predicted against measured error, for each subset of three or more APs: python -m tests.benchmarks.planning FENG
+
+The prediction is a mean over the area. The test points are a quarter of it, so the error is also measured on the
+other three quarters: at the training points, each while validation holds it out.
+"""
 
 import sys
 from itertools import combinations
@@ -8,6 +12,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from selfloc_core.evaluation.evaluate import Basis, Evaluation, held_out_scans
 from selfloc_core.planning.prediction import Predictor
 from selfloc_core.simulation.own_site import site_of
 from selfloc_core.survey.survey import Pin
@@ -35,22 +40,30 @@ def compare(folder, site):
             model = train(TrainingData(scans.without_aps(others), {"": area}, pins), TrainingOptions("radio-map"))
             assert len(model.site.channels.rtt) == count
             predicted_m = predictor.predict([pin.xy_m for pin in pins.values()]).mean_m
-            row = site, " ".join(pins), predicted_m, mean_error_m(model, test.without_aps(others))
+            held_out_m = Evaluation(Basis.HELD_OUT, held_out_scans(model)).overall.mean_m
+            row = site, " ".join(pins), predicted_m, mean_error_m(model, test.without_aps(others)), held_out_m
             print(*row, flush=True)
             yield row
 
 
-def main(folder):
-    rows = [row for site in SITES for row in compare(folder, site)]
-    table = pd.DataFrame(rows, columns=["site", "aps", "predicted_m", "measured_m"])
+def summarize(table, measured):
     for name, part in [*table.groupby("site"), ("all", table)]:
-        ratio = part["measured_m"] / part["predicted_m"]
-        correlation = part["predicted_m"].corr(part["measured_m"], "spearman")
+        ratio = part[measured] / part["predicted_m"]
+        correlation = part["predicted_m"].corr(part[measured], "spearman")
         print(
             f"{name}: {len(part)} subsets, rank correlation {correlation:.2f}, "
             f"{ratio.between(1 / 1.5, 1.5).sum()} within a factor of 1.5; measured / predicted has median "
             f"{ratio.median():.2f}, from {ratio.min():.2f} to {ratio.max():.2f}"
         )
+
+
+def main(folder):
+    rows = [row for site in SITES for row in compare(folder, site)]
+    table = pd.DataFrame(rows, columns=["site", "aps", "predicted_m", "test_m", "held_out_m"])
+    for points, measured in (("test", "test_m"), ("held-out training", "held_out_m")):
+        print(f"\nAt the {points} points")
+        summarize(table, measured)
+    print(f"\nThe two measurements have a rank correlation of {table.test_m.corr(table.held_out_m, 'spearman'):.2f}")
 
 
 if __name__ == "__main__":
