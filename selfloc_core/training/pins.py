@@ -20,6 +20,7 @@ from selfloc_core.positioning.radio_map.mapping import RANGES, RSSI, map_from_mo
 from selfloc_core.positioning.radio_map.range_model import PRIOR_SD
 from selfloc_core.positioning.radio_map.self_calibration import self_calibrate
 from selfloc_core.scans.channels import Modality
+from selfloc_core.training.validation import MIN_PLACES
 
 _MAX_PLACED_SCANS = 4000
 _MAX_CALIBRATION_VALUES = 1_000_000  # ranges times cells
@@ -65,6 +66,14 @@ def placed_by_pins(data: Dataset, floors: list[int], window: int) -> Dataset:
     return replace(data, targets=targets)
 
 
+def with_places(data: Dataset) -> Dataset:
+    """For validation, which measures no error here, but still trains the network and chooses the filter's weights."""
+    data = data.with_places()
+    if data.place.max() + 1 < MIN_PLACES:
+        raise InputError("The scans were all taken within a few metres: walk the whole floor, and train again.")
+    return data
+
+
 def predicted_errors(method: Method[Any], data: Dataset, seed: int) -> HeldOut:
     """Fixes for made-up scans where the phones have been, which differ from the map as an unsurveyed site would."""
     grid_filter = map_method_of(method).filter
@@ -77,7 +86,9 @@ def predicted_errors(method: Method[Any], data: Dataset, seed: int) -> HeldOut:
     values = rng.normal(expected, np.where(site.channels.modality == Modality.RTT, ranges_sd_m, rssi_sd_db))
     heard = rng.random(values.shape) < radio_map.detection_probability[:, cells].T
     no_wifi_scans = csr_array(np.zeros((len(cells), len(site.radios)), np.float32))
-    estimates = grid_filter.estimates(grid_filter.locate_made_up(np.where(heard, values, np.nan), no_wifi_scans))
+    found = grid_filter.locate_made_up(np.where(heard, values, np.nan), no_wifi_scans)
+    found.off_site[:] = False  # they are noisier than the map expects, and withholding the worst would flatter it
+    estimates = grid_filter.estimates(found)
     return HeldOut(
         np.arange(len(cells)),
         truth[:, :2] + site.origin_m,

@@ -36,7 +36,7 @@ def train(training_data: TrainingData, options: TrainingOptions, report: Report 
         report(Progress("Placing the scans", 0, 1))
         data = pins.placed_by_pins(data, from_pins, settings.window)
     measured = not from_pins or len(np.unique(data.place[data.place >= 0])) >= MIN_PLACES
-    validation = validate(method, data if measured else data.with_places(), run.part(0, _VALIDATION_SHARE))
+    validation = validate(method, data if measured else pins.with_places(data), run.part(0, _VALIDATION_SHARE))
     method.refit(data, run.part(_VALIDATION_SHARE, 1))
     if not measured:
         validation[Lacking.NOTHING] = pins.predicted_errors(method, data, run.seed)

@@ -32,6 +32,7 @@ def test_pins_and_one_walk_give_a_model_whose_error_is_said_to_be_predicted(surv
     assert np.mean(errors <= model.locate(TEST)["radius"]) > 0.85
     evaluation = evaluate(model, survey)
     assert (evaluation.basis, evaluation.misplaced_pins) == (Basis.PREDICTED, {})
+    assert np.isfinite(model.held_out.radius_m).all()  # every made-up scan counts toward the prediction
     assert not evaluation.other_phones
     assert len(model.replay) == 0  # the walk is somebody's track
 
@@ -64,6 +65,11 @@ def test_a_pinned_floor_stays_when_another_gets_labels():
 def test_a_model_from_pins_can_be_updated():
     result = update_model(trained(WALK, pins=PINS), from_table(WALK.drop(columns=["f rtt (m)", "f rssi (dBm)"])).scans)
     assert result.changes.vanished == ("f",)
+
+
+def test_too_short_a_walk_is_refused_without_asking_for_labels():
+    with pytest.raises(InputError, match="walk the whole floor"):
+        trained(with_offsets(unlabelled(walk([(4.5, 3), (5.5, 3)], period_s=0.1))), pins=PINS)
 
 
 def test_two_pins_are_not_enough():
