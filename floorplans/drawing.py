@@ -91,10 +91,7 @@ class Drawing:
 
     def in_place_of(self, earlier: "Drawing", placed: Plan) -> Plan:
         """For other layers of the file that `placed` came from: every line stays where it was on the site."""
-        pixels = [(0, 0), (1000, 0)]
-        transform = SimilarityTransform.matching(
-            earlier.native.to_metres(pixels), placed.scaled_frame.to_metres(pixels)
-        )
+        transform = SimilarityTransform.between(earlier.native, placed.scaled_frame)
         plan = self.plan.with_frame(transform.frame(self.native))
         return plan.cropped(placed.outline()) if placed.view.crop_px else plan
 

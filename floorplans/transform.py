@@ -38,6 +38,12 @@ class SimilarityTransform:
         factor /= float(np.vdot(spread, spread).real) if scaling and len(start) > 1 else abs(factor)
         return cls(factor, complex(end.mean() - factor * start.mean()), mirrored)
 
+    @classmethod
+    def between(cls, source: Frame, target: Frame) -> Self:
+        """Keeps each position on its pixel of a picture that both frames place."""
+        pixels = [(0, 0), (1024, 0)]
+        return cls() if source == target else cls.matching(source.to_metres(pixels), target.to_metres(pixels))
+
     @property
     def scale(self) -> float:
         return abs(self.factor)

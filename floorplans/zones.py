@@ -47,6 +47,12 @@ def zone_at(zones: Sequence[Zone], xy_m: tuple[float, float]) -> Zone | None:
     return None if number == NO_ZONE else zones[number]
 
 
+def middle_of(shape: shapely.Geometry) -> tuple[float, float]:
+    """The position in it that is farthest from its edges."""
+    x, y = shapely.get_coordinates(shapely.maximum_inscribed_circle([shape]))[0].tolist()
+    return x, y
+
+
 def shapes_of(zones: Iterable[Zone]) -> NDArray[np.object_]:
     return np.array([zone.shape for zone in zones], object)
 

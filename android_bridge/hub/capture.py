@@ -69,7 +69,7 @@ class RunningCapture:
     timing: Timing
     slot_s: float  # 0 unless the phones take turns
     waypoints: list[Waypoint] = field(default_factory=list)  # empty unless it is a labelled walk
-    _attended_s: float = field(default_factory=time.time)  # when the hub last looked at it
+    _checked_s: float = field(default_factory=time.time)  # when the hub last looked at it
     _interrupted: bool = False
 
     @property
@@ -90,12 +90,12 @@ class RunningCapture:
 
         A phone that is disconnected at a point thus stops when the hub gives up, before the surveyor has moved on.
         """
-        if (task := self.tasks.get(phone_id)) is None or not self._attend():
+        if (task := self.tasks.get(phone_id)) is None or not self._is_uninterrupted():
             return None
         offline_s = self.timing.out_of_reach_s if self._walk else self.timing.silence_s
         start_s = task.recording.begun_s + self.slot_s * list(self.tasks).index(phone_id)
         last_s = math.inf if self._end_s is None or task.lacks_wifi_scan else self._end_s
-        times_s = start_s, min(self._attended_s + offline_s, last_s), self._slot_period_s, self._end_s
+        times_s = start_s, min(self._checked_s + offline_s, last_s), self._slot_period_s, self._end_s
         waypoints = tuple(self.waypoints[-MAX_WAYPOINTS:])
         return Assignment(self.capture.id, task.recording, task.target, self.schedule.scans, *times_s, waypoints)
 
@@ -114,8 +114,8 @@ class RunningCapture:
             return None
         if self._interrupted:
             return "This computer was asleep or busy, so the capture was stopped."
-        if deaf := [task.name for task in self.tasks.values() if task.stored and not task.heard]:
-            return f"{', '.join(deaf)} heard no AP: check the Wi-Fi here."
+        if silent := [task.name for task in self.tasks.values() if task.stored and not task.heard]:
+            return f"{', '.join(silent)} heard no AP: check the Wi-Fi here."
         if lacking := [t.name for t in self.tasks.values() if t.stored and t.lacks_wifi_scan and not t.declined]:
             return f"{', '.join(lacking)} sent no Wi-Fi scan, so APs without RTT are missing."
         return None
@@ -125,7 +125,7 @@ class RunningCapture:
 
         A labelled one never stalls, since the surveyor may take any time to reach the next waypoint.
         """
-        if not self._attend():
+        if not self._is_uninterrupted():
             return False
         time_is_up = self._end_s is not None and time.time() > self._end_s + self.timing.lead_s
         walk, now_s = self._walk, time.monotonic()
@@ -139,13 +139,13 @@ class RunningCapture:
             and (task.lacks_wifi_scan or not time_is_up)
         )
 
-    def _attend(self) -> bool:
+    def _is_uninterrupted(self) -> bool:
         """False for good once the hub has let a point's deadline pass, since the surveyor may have moved on.
 
         This goes by the wall clock: the monotonic one stands still while the computer sleeps.
         """
-        before_s, self._attended_s = self._attended_s, time.time()
-        self._interrupted |= not self._walk and self._attended_s - before_s > self.timing.silence_s
+        before_s, self._checked_s = self._checked_s, time.time()
+        self._interrupted |= not self._walk and self._checked_s - before_s > self.timing.silence_s
         return not self._interrupted
 
 

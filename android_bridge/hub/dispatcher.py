@@ -24,7 +24,7 @@ from android_bridge.hub.events import (
     Telemetry,
     Triggered,
 )
-from android_bridge.hub.roster import Gate, Phone, Roster, WrongTokenError
+from android_bridge.hub.roster import Authenticator, Phone, Roster, WrongTokenError
 from android_bridge.hub.router import Route, Router
 from android_bridge.hub.timing import Timing
 from selfloc_core.common.names import natural_key
@@ -44,11 +44,11 @@ _log = logging.getLogger(__name__)
 
 
 class Dispatcher:
-    def __init__(self, survey: Survey, router: Router, gate: Gate, timing: Timing) -> None:
+    def __init__(self, survey: Survey, router: Router, authenticator: Authenticator, timing: Timing) -> None:
         self.events: deque[Event] = deque()
         self.phones: list[PhoneStatus] = []
         self.telemetry: dict[str, Telemetry] = {}
-        self._survey, self._router, self._gate, self._timing = survey, router, gate, timing
+        self._survey, self._router, self._authenticator, self._timing = survey, router, authenticator, timing
         self._survey_uuid = survey.uuid
         self._roster = Roster()
         self._active: RunningCapture | None = None
@@ -150,7 +150,7 @@ class Dispatcher:
 
     def _handle(self, route: Route, message: protocol.FromPhone, received: list[Delivery]) -> None:
         if isinstance(message, protocol.Hello):
-            self._gate.check(route, message)
+            self._authenticator.check(route, message)
             self._ping(self._roster.admit(route, message, self._survey.phone_names()))
             return
         if route not in self._roster.linked:
@@ -239,7 +239,7 @@ class Dispatcher:
             capture=self._active.assignment(phone.id) if self._active else None,
             points=self._lead_points.get(phone.id, ()),
             flash_until_s=phone.flash_until_s,
-            network=self._gate.pair(phone.route, phone.hello),
+            network=self._authenticator.pair(phone.route, phone.hello),
             motion=True,
         )
         self._router.send(phone.route, orders)

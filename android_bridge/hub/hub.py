@@ -13,7 +13,7 @@ from android_bridge.hub.capture import Schedule
 from android_bridge.hub.dispatcher import Dispatcher, Targets
 from android_bridge.hub.events import Event, PhoneStatus, Telemetry
 from android_bridge.hub.keyring import Keyring
-from android_bridge.hub.roster import Gate
+from android_bridge.hub.roster import Authenticator
 from android_bridge.hub.router import Router
 from android_bridge.hub.timing import Timing
 from android_bridge.protocol import MAX_SCANS
@@ -99,10 +99,10 @@ class Hub:
 
     def open_network(self, address: str, keyring_path: Path | None = None) -> str:
         """Pairs the phones that are on a cable, and lets paired ones in at this IPv4 address. Returns the endpoint."""
-        return self._call(lambda: self._gate.open_network(address, Keyring(keyring_path)))
+        return self._call(lambda: self._authenticator.open_network(address, Keyring(keyring_path)))
 
     def close_network(self) -> None:
-        self._call(self._gate.close_network)
+        self._call(self._authenticator.close_network)
 
     def telemetry(self) -> dict[str, Telemetry]:
         """By the ids of the connected phones."""
@@ -132,8 +132,8 @@ class Hub:
             survey = resources.enter_context(Survey(survey_path))
             router = resources.enter_context(closing(Router(port)))
             self.endpoint = router.endpoint
-            self._gate = Gate(router, self.token)
-            self._dispatcher = Dispatcher(survey, router, self._gate, timing)
+            self._authenticator = Authenticator(router, self.token)
+            self._dispatcher = Dispatcher(survey, router, self._authenticator, timing)
             resources.callback(self._dispatcher.set_live, False)
             resources.callback(self._dispatcher.end_capture, cancelled=True)
             self._resources = resources.pop_all()

@@ -22,7 +22,7 @@ class WrongTokenError(ProtocolError):
     """Expected when a collector left running by the last survey says hello before adb has passed it the new token."""
 
 
-class Gate:
+class Authenticator:
     """Admits phones that have the token through a tunnel, and over the network those paired through a tunnel."""
 
     def __init__(self, router: Router, token: str) -> None:

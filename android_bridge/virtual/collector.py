@@ -8,7 +8,7 @@ import numpy as np
 
 from android_bridge import protocol
 from android_bridge.virtual.journal import Journal
-from android_bridge.virtual.radio import NO_MOTION, Radio, Rounds, Stretch, Walk, walk_without_motion
+from android_bridge.virtual.radio import NO_MOTION, Radio, Rounds, Walk, WalkSegment, walk_without_motion
 from selfloc_core.common.arrays import Records
 from selfloc_core.errors import InputError
 from selfloc_core.survey.access_points import Beacon
@@ -88,12 +88,12 @@ class Collector:
         if capture and self._journal.taken[capture.recording] < capture.scans:
             due = self.wait_s(clock_s) <= 0 and now_s < capture.deadline_s and not capture.waypoints
             if due and (source := self._source(capture, now_s)):
-                self._record(capture, stretch := self._measure(source, clock_s, now_s))
-                yield from self._stream_motion(stretch.samples if orders.live and linked else NO_MOTION)
+                self._record(capture, segment := self._measure(source, clock_s, now_s))
+                yield from self._stream_motion(segment.samples if orders.live and linked else NO_MOTION)
         elif orders.live and linked and not capture:
-            stretch = self._measure(self._roaming, clock_s, now_s)
-            yield from self._stream_motion(stretch.samples)
-            yield from map(protocol.Live, stretch.scans)
+            segment = self._measure(self._roaming, clock_s, now_s)
+            yield from self._stream_motion(segment.samples)
+            yield from map(protocol.Live, segment.scans)
         if linked:
             yield from self._journal.take_due(orders.survey, clock_s)
 
@@ -158,10 +158,10 @@ class Collector:
             self._walking = None
             yield protocol.Declined(walk.recording, str(error))
 
-    def _record(self, capture: protocol.Assignment, stretch: Stretch) -> None:
+    def _record(self, capture: protocol.Assignment, segment: WalkSegment) -> None:
         recording = capture.recording
-        self._record_motion(recording, self._recorded_motion.add(stretch.samples))
-        for scan in stretch.scans[: capture.scans - self._journal.taken[recording]]:
+        self._record_motion(recording, self._recorded_motion.add(segment.samples))
+        for scan in segment.scans[: capture.scans - self._journal.taken[recording]]:
             self._lacks_wifi_scan &= not scan.wifi_scan
             heard = (self._unsent_beacons.pop(reading.ap, None) for reading in scan.readings)
             self._journal.add(recording, scan, tuple(filter(None, heard)))
@@ -173,10 +173,10 @@ class Collector:
     def _stream_motion(self, samples: Records) -> Iterator[protocol.LiveMotion]:
         return (protocol.LiveMotion(chunk.tolist()) for chunk in self._live_motion.add(samples))
 
-    def _measure(self, source: Walk, clock_s: float, now_s: float) -> Stretch:
+    def _measure(self, source: Walk, clock_s: float, now_s: float) -> WalkSegment:
         due_s = self._scanned_s + self._period_s
         if clock_s < due_s:
-            return Stretch(())
+            return WalkSegment(())
         self._scanned_s = due_s if clock_s - due_s < self._period_s / 4 else clock_s  # small delays do not add up
-        stretch = source(now_s)
-        return stretch if self._orders and self._orders.motion else Stretch(stretch.scans)
+        segment = source(now_s)
+        return segment if self._orders and self._orders.motion else WalkSegment(segment.scans)

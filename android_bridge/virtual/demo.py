@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from android_bridge.virtual.phone import VirtualPhone, run_phones, scan_period_s
-from android_bridge.virtual.radio import Rounds, Stretch, Walk, timed
+from android_bridge.virtual.radio import Rounds, Walk, WalkSegment, timed
 from floorplans.transform import SimilarityTransform
 from selfloc_core.common.arrays import Floats
 from selfloc_core.simulation.gait import Gait
@@ -61,9 +61,9 @@ class SimulatedRadio:
             self._route = self._wander(self._last_m, together)
         return lambda now_s: self._pass([now_s], np.array([next(self._route)]))
 
-    def along(self, times_s: Floats, xy_m: Floats) -> Stretch:
+    def along(self, times_s: Floats, xy_m: Floats) -> WalkSegment:
         if not len(xy_m):
-            return Stretch(())
+            return WalkSegment(())
         xy_m = self._transform.points(xy_m)
         self._arrive((xy_m[-1, 0], xy_m[-1, 1]))
         return self._pass(times_s.tolist(), xy_m)
@@ -71,9 +71,9 @@ class SimulatedRadio:
     def beacons(self) -> Sequence[Beacon]:
         return self._beacons
 
-    def _pass(self, times_s: list[float], xy_m: Floats) -> Stretch:
+    def _pass(self, times_s: list[float], xy_m: Floats) -> WalkSegment:
         samples = np.concatenate(list(map(self._gait.walk_to, xy_m.tolist(), times_s)))
-        return Stretch(timed(self._scanner.scan(xy_m), times_s), samples)
+        return WalkSegment(timed(self._scanner.scan(xy_m), times_s), samples)
 
     def _arrive(self, xy_m: Point) -> None:
         self._last_m, self._route = xy_m, self._wander(xy_m, self._rng)

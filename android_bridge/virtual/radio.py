@@ -15,7 +15,7 @@ from selfloc_core.survey.recording import Target
 NO_MOTION = np.zeros(0, MOTION_SAMPLE)
 
 
-class Stretch(NamedTuple):
+class WalkSegment(NamedTuple):
     """What a phone measured over part of a walk, on the hub's clock."""
 
     scans: Sequence[Scan]
@@ -23,7 +23,7 @@ class Stretch(NamedTuple):
 
 
 Rounds = Iterator[Scan | None]  # endless; None is a round of ranging that was lost
-Walk = Callable[[float], Stretch]  # takes the time at each of the phone's rounds, and gives the stretch since the last
+Walk = Callable[[float], WalkSegment]  # takes the time of each round, and gives the segment since the last
 
 
 class Radio(Protocol):
@@ -45,7 +45,7 @@ class Radio(Protocol):
     def walk(self, target: Target | None) -> Walk:
         """An unlabelled one. With no target, the phone is carried about between captures."""
 
-    def along(self, times_s: Floats, xy_m: Floats) -> Stretch:
+    def along(self, times_s: Floats, xy_m: Floats) -> WalkSegment:
         """A round at each of (n, 2) positions on a labelled walk. Raises `InputError` if there are none to give."""
 
     def beacons(self) -> Sequence[Beacon]:
@@ -58,4 +58,4 @@ def timed(rounds: Sequence[Scan | None], times_s: Sequence[float]) -> list[Scan]
 
 
 def walk_without_motion(rounds: Rounds) -> Walk:
-    return lambda now_s: Stretch(timed([next(rounds)], [now_s]))
+    return lambda now_s: WalkSegment(timed([next(rounds)], [now_s]))

@@ -8,7 +8,7 @@ from itertools import cycle
 
 import numpy as np
 
-from android_bridge.virtual.radio import NO_MOTION, Stretch
+from android_bridge.virtual.radio import NO_MOTION, WalkSegment
 from selfloc_core.scans.batch import Scans
 from selfloc_core.scans.readings import Scan
 
@@ -36,7 +36,7 @@ class WalkPlayer:
         self._samples = NO_MOTION  # still to play
         self._begin()
 
-    def __call__(self, now_s: float) -> Stretch:
+    def __call__(self, now_s: float) -> WalkSegment:
         if self._recorded_s > self._end_s + PAUSE_S:
             self._begin()
         elif 0 < now_s - self._called_s <= _MAX_ROUND_S:
@@ -48,7 +48,7 @@ class WalkPlayer:
         due = np.searchsorted(self._samples["time"], self._recorded_s, side="right")
         samples, self._samples = self._samples[:due].copy(), self._samples[due:]
         samples["time"] += shift_s
-        return Stretch(scans, samples)
+        return WalkSegment(scans, samples)
 
     def _begin(self) -> None:
         walk = next(self._walks)

@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 
 from android_bridge.virtual.phone import VirtualPhone, run_phones
-from android_bridge.virtual.radio import Rounds, Stretch, Walk, walk_without_motion
+from android_bridge.virtual.radio import Rounds, Walk, WalkSegment, walk_without_motion
 from android_bridge.virtual.recorded_walks import WalkPlayer, split_walks
 from selfloc_core.common.arrays import Floats
 from selfloc_core.errors import InputError
@@ -87,7 +87,7 @@ class ReplayRadio:
             return walk_without_motion(self._tour(points))
         return WalkPlayer(points.walks, int(self.head_start * len(points.walks)))
 
-    def along(self, times_s: Floats, xy_m: Floats) -> Stretch:
+    def along(self, times_s: Floats, xy_m: Floats) -> WalkSegment:
         raise InputError("A replay has no scans between its points: capture the points instead.")
 
     def beacons(self) -> Sequence[Beacon]:

@@ -1,7 +1,7 @@
 """Sorting, numbering and listing names."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from itertools import count
 
 _MAX_LISTED = 6
@@ -16,6 +16,11 @@ def unused_name(name: str, taken: Container[str]) -> str:
     if name not in taken:
         return name
     return next(numbered for number in count(2) if (numbered := f"{name} ({number})") not in taken)
+
+
+def numbered_names(prefix: str, taken: Container[str], first: int = 1) -> Iterator[str]:
+    """Such as Room 1 and Room 3, if Room 2 is taken."""
+    return (name for number in count(first) if (name := f"{prefix} {number}".lstrip()) not in taken)
 
 
 def short_list(names: list[str]) -> str:

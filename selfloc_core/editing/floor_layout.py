@@ -19,7 +19,7 @@ from selfloc_core.errors import InputError
 from selfloc_core.survey import edits, floor_edits, moving
 from selfloc_core.survey.change import Edit, together
 from selfloc_core.survey.floor_map import grid_area
-from selfloc_core.survey.floors import Floor, read_floor
+from selfloc_core.survey.floors import Floor
 from selfloc_core.survey.survey import Pin, Survey
 
 MAX_CELLS = 50_000
@@ -31,7 +31,7 @@ _MIN_SHARE_LEFT = 0.25
 
 def floor_to_edit(survey: Survey, name: str) -> Floor:
     """Once a floor has points, its cells keep their names whatever becomes of the area that they cover."""
-    floor = read_floor(survey.database, name)
+    floor = survey.floor(name)
     if floor.grid and moving.has_positions(survey, name) and (covered := grid_area(floor, survey.plan(name))):
         return replace(floor, grid=floor.grid.with_names_fixed(covered))
     return floor
@@ -180,14 +180,14 @@ def rescale(survey: Survey, name: str, plan: Plan, metres_per_pixel: float) -> E
 def align_imported(survey: Survey, name: str, transform: SimilarityTransform) -> Edit:
     """Moves the floor's imported recordings, and a georeference that came with them."""
     moved = moving.move_recordings(name, transform, imported_only=True)
-    if (georeference := read_floor(survey.database, name).georeference) and georeference.from_scans:
+    if (georeference := survey.floor(name).georeference) and georeference.from_scans:
         moved = together("", moved, floor_edits.set_georeference(name, georeference.moved(transform.points)))
     return together("align the imported points", moved, moving.set_models_aside(survey, name))
 
 
 def move_floor(survey: Survey, name: str, plan: Plan, transform: SimilarityTransform) -> Edit:
     """Everything keeps its place in the building."""
-    before, plan = read_floor(survey.database, name), plan.with_frame(transform.frame(plan.scaled_frame))
+    before, plan = survey.floor(name), plan.with_frame(transform.frame(plan.scaled_frame))
     floor = before.moved(transform)
     if floor.grid and before.grid and not moving.has_positions(survey, name):
         # No point needs its cell, so the pitch stays a round number.

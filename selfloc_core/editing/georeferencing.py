@@ -12,7 +12,7 @@ from selfloc_core.editing.floor_layout import move_floor
 from selfloc_core.errors import InputError
 from selfloc_core.survey.change import Edit, together
 from selfloc_core.survey.floor_edits import set_georeference
-from selfloc_core.survey.floors import floor_title, read_floor
+from selfloc_core.survey.floors import floor_title
 from selfloc_core.survey.survey import Survey
 
 
@@ -31,7 +31,7 @@ def align_floor(survey: Survey, name: str, reference: str, transform: Similarity
     """Moves all that a floor has into the coordinates of `reference`. The two then share a georeference."""
     if (plan := survey.plan(name)) is None:
         raise InputError(f"{floor_title(name)} has no plan to align: open one first.")
-    own, theirs = (read_floor(survey.database, floor).georeference for floor in (name, reference))
+    own, theirs = (survey.floor(floor).georeference for floor in (name, reference))
     shared = georeference_floors([name, reference], theirs or (own and own.moved(transform.points)))
     if transform == SimilarityTransform():  # nothing moves, so the models still hold
         return together("align the floor", shared)

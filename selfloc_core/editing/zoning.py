@@ -1,7 +1,6 @@
 """The edits that make, name and remove a floor's zones."""
 
 from collections.abc import Sequence
-from itertools import count
 
 import shapely
 
@@ -9,6 +8,7 @@ from floorplans.area import Position
 from floorplans.plan import Plan
 from floorplans.rooms import room_at, unnamed_rooms, up_to_walls, with_room
 from floorplans.zones import MAX_NAME_LENGTH, Zone, shapes_of, with_zones, without, zone_name
+from selfloc_core.common.names import numbered_names
 from selfloc_core.editing.floor_layout import change_area, room_on_plan
 from selfloc_core.errors import InputError
 from selfloc_core.survey.change import Edit, together
@@ -66,5 +66,4 @@ def remove_zones(floor: Floor, names: Sequence[str]) -> Edit:
 
 
 def _numbered(floor: Floor, shapes: Sequence[shapely.Geometry]) -> list[Zone]:
-    taken = {zone.name for zone in floor.zones}
-    return list(map(Zone, (name for number in count(1) if (name := f"Room {number}") not in taken), shapes))
+    return list(map(Zone, numbered_names("Room", {zone.name for zone in floor.zones}), shapes))

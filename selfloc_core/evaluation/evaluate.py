@@ -191,26 +191,15 @@ class Evaluator:
         seen = np.isin(digests, self.model.seen_recordings) & (digests != 0)  # all that heard nothing are alike
         seen |= np.isin(ids, list(learned))
         unseen = test.where(~seen)
-        if not unseen.labelled.any():
-            return Evaluation(
-                _own_basis(self.model),
-                held_out_scans(self.model),
-                int(seen.sum()),
-                0,
-                _other_phones(self.model),
-                self.model.method.misplaced_pins(),
-            )
-        training = recordings[recordings.index.isin(learned)] if learned else recordings.query("role == 'train'")
-        at_training_points = overlap(pd.concat([training.assign(role=Role.TRAIN), tests.loc[np.unique(ids[~seen])]]))
-        scans = _join_truth(self._locate(unseen, digests[~seen], report), unseen, atlas)
-        return Evaluation(
-            Basis.TEST,
-            scans,
-            int(seen.sum()),
-            at_training_points,
-            _other_phones(self.model),
-            self.model.method.misplaced_pins(),
-        )
+        if unseen.labelled.any():
+            training = recordings[recordings.index.isin(learned)] if learned else recordings.query("role == 'train'")
+            shared = overlap(pd.concat([training.assign(role=Role.TRAIN), tests.loc[np.unique(ids[~seen])]]))
+            basis, scans = Basis.TEST, _join_truth(self._locate(unseen, digests[~seen], report), unseen, atlas)
+        else:
+            basis = Basis.HELD_OUT if self.model.provenance.measured else Basis.PREDICTED
+            scans, shared = held_out_scans(self.model), 0
+        other_phones, misplaced_pins = _other_phones(self.model), self.model.method.misplaced_pins()
+        return Evaluation(basis, scans, int(seen.sum()), shared, other_phones, misplaced_pins)
 
     def _locate(self, scans: Scans, digests: Ints, report: Report) -> pd.DataFrame:
         rows = scans.rows[["recording", "device"]].assign(digest=digests)
@@ -247,10 +236,6 @@ def held_out_scans(model: Model, lacking: Lacking = Lacking.NOTHING) -> pd.DataF
     radius_m = model.radius_scale(lacking) * held_out.radius_m
     fixes = pd.DataFrame({"fix_floor": floors[held_out.floor], "fix_x": fix_x, "fix_y": fix_y, "radius": radius_m})
     return with_zones(pd.DataFrame(truth).join(fixes[np.isfinite(radius_m)]), model.atlas)
-
-
-def _own_basis(model: Model) -> Basis:
-    return Basis.HELD_OUT if model.provenance.measured else Basis.PREDICTED
 
 
 def _other_phones(model: Model) -> dict[str, Evaluation]:

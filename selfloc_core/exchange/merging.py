@@ -22,7 +22,7 @@ from selfloc_core.survey import floor_edits
 from selfloc_core.survey.access_points import note_beacons, read_access_points
 from selfloc_core.survey.change import Edit, together
 from selfloc_core.survey.copying import IDENTITY, Comparison, Copied, Copier, FloorMatch
-from selfloc_core.survey.floors import Floor, floor_title, name_digest, read_floor
+from selfloc_core.survey.floors import Floor, floor_title, name_digest
 from selfloc_core.survey.loading import load_recordings
 from selfloc_core.survey.models import stored_models
 from selfloc_core.survey.recording import check_simulated
@@ -31,11 +31,10 @@ from selfloc_core.survey.survey import Survey
 
 _SCANS_PER_POINT = 10  # enough for its typical signals
 _ROUNDING_M = 1e-6
-_TWO_PIXELS = ((0, 0), (1024, 0))
 
 
 @dataclass(frozen=True)
-class TakenOver:
+class CopyResult:
     undo: Edit
     copied: Copied
     repairs: list[str]
@@ -57,7 +56,7 @@ def merge_survey(
         check_simulated(survey, str(path), simulated=other.simulated)
         matches = _with_transforms(survey, other, match_floors(survey, other, floors))
         lines, warnings = _floor_notes(survey, other, matches)
-        taken = take_over(survey, other, matches, other.recordings(), report)
+        taken = copy_from(survey, other, matches, other.recordings(), report)
         warnings += taken.cautions
 
         now = survey.recordings()
@@ -72,9 +71,9 @@ def merge_survey(
         return ImportResult(taken.undo, [(path.name, summary)], warnings)
 
 
-def take_over(
+def copy_from(
     survey: Survey, other: Survey, matches: Mapping[str, FloorMatch], recordings: pd.DataFrame, report: Report
-) -> TakenOver:
+) -> CopyResult:
     """The other's floors and repairs, those of its `recordings` that are new, and the APs and phones that they need."""
     their_aps = other.access_points()
     ap_names = dict(zip(their_aps, spelled_as(their_aps, survey.access_points()), strict=True))
@@ -91,7 +90,7 @@ def take_over(
     ours = survey.phone_names()
     reconciler.rows("phones", {name: ours[key] for key, name in other.phone_names().items() if key in ours})
     undos += [*reconciler.undos, discard_added(list(copied.recording_ids.values()))]
-    return TakenOver(together("merge", *reversed(undos)), copied, reconciler.summary, reconciler.cautions)
+    return CopyResult(together("merge", *reversed(undos)), copied, reconciler.summary, reconciler.cautions)
 
 
 def _counts(copied: Copied, models: int) -> list[str]:
@@ -138,11 +137,8 @@ def _with_transforms(survey: Survey, other: Survey, matches: Mapping[str, str]) 
     for name, floor in matches.items():
         theirs, ours = other.plan(name), survey.plan(floor)
         if theirs and ours and theirs.frame and ours.frame and _same_drawing(theirs, ours):
-            corners = theirs.frame.to_metres(_TWO_PIXELS), ours.frame.to_metres(_TWO_PIXELS)
-            transforms[name] = IDENTITY if theirs.frame == ours.frame else SimilarityTransform.matching(*corners)
-        elif (there := read_floor(other.database, name).georeference) and (
-            here := read_floor(survey.database, floor).georeference
-        ):
+            transforms[name] = SimilarityTransform.between(theirs.frame, ours.frame)
+        elif (there := other.floor(name).georeference) and (here := survey.floor(floor).georeference):
             transforms[name] = IDENTITY if there == here else there.transform_to(here)
     usual = next(iter(transforms.values()), IDENTITY)
     return {name: FloorMatch(floor, transforms.get(name, usual)) for name, floor in matches.items()}
@@ -151,7 +147,7 @@ def _with_transforms(survey: Survey, other: Survey, matches: Mapping[str, str]) 
 def _floor_edits(survey: Survey, other: Survey, theirs: Floor, match: FloorMatch) -> Iterator[Edit]:
     """Takes over a plan, grid or georeference that is missing here, and unites the walkable areas."""
     name, transform = match.floor, match.transform
-    ours = read_floor(survey.database, name)
+    ours = survey.floor(name)
     if name and name not in (floor.name for floor in survey.floors()):
         yield floor_edits.add_floor(survey, name, theirs.elevation_m)
     if (plan := other.plan(theirs.name)) and not survey.plan(name):
@@ -202,7 +198,7 @@ def _floor_notes(survey: Survey, other: Survey, matches: Mapping[str, FloorMatch
         if transform != IDENTITY:
             how = f"scaled by {transform.scale:.4g} and turned by {transform.angle_deg:.3g}°"
             lines.append(f"{title} was moved into this survey's frame, {how}")
-        here, there = read_floor(survey.database, match.floor), read_floor(other.database, name).moved(transform)
+        here, there = survey.floor(match.floor), other.floor(name).moved(transform)
         offered = {zone.name for zone in _not_removed(here, there)}
         if left := offered - {zone.name for zone in _with_markings(here, there).zones}:
             cautions.append(f"{title} has zones there whose place has another name here: {short_list(sorted(left))}")

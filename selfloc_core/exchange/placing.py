@@ -10,7 +10,7 @@ from selfloc_core.errors import InputError
 from selfloc_core.scans.batch import Scans
 from selfloc_core.survey import floor_edits
 from selfloc_core.survey.change import Edit
-from selfloc_core.survey.dead_reckoning import reckon
+from selfloc_core.survey.dead_reckoning import dead_reckon
 from selfloc_core.survey.floors import floor_title
 from selfloc_core.survey.survey import Survey
 from selfloc_core.survey.walks import labelled_recordings
@@ -22,7 +22,7 @@ def placed(scans: Scans, waypoints: pd.DataFrame) -> Scans:
     for _, run in waypoints.groupby((waypoints["floor"] != waypoints["floor"].shift()).cumsum()):
         passed_s = run["time"].to_numpy()
         inside = (times_s >= passed_s[0]) & (times_s <= passed_s[-1])
-        xy_m[inside] = reckon(passed_s, run[["x", "y"]].to_numpy(), list(scans.motion.values()), times_s[inside])
+        xy_m[inside] = dead_reckon(passed_s, run[["x", "y"]].to_numpy(), list(scans.motion.values()), times_s[inside])
     nearest = pd.merge_asof(scans.rows[["time"]], waypoints, on="time", direction="nearest")
     return scans.assign(x=xy_m[:, 0], y=xy_m[:, 1], floor=nearest["floor"])
 

@@ -11,7 +11,7 @@ from floorplans.job import remove_if_killed
 from selfloc_core.common.files import replacing
 from selfloc_core.common.progress import Report, ignore
 from selfloc_core.errors import InputError
-from selfloc_core.exchange.merging import take_over
+from selfloc_core.exchange.merging import copy_from
 from selfloc_core.scans.batch import Role
 from selfloc_core.survey import floor_edits
 from selfloc_core.survey.access_points import forget_networks, own_networks
@@ -45,7 +45,7 @@ def _fill(copy: Survey, survey: Survey, report: Report) -> list[str]:
     wanted = recordings.index.isin(labelled_recordings(survey.database)) & (recordings["role"] != Role.UNLABELLED)
     wanted &= recordings["own_switch"]  # what a colleague deleted is only switched off here
     floors = {floor.name: FloorMatch(floor.name) for floor in survey.floors()}
-    copied = take_over(copy, survey, floors, recordings[wanted], report).copied
+    copied = copy_from(copy, survey, floors, recordings[wanted], report).copied
     for floor in survey.floors():
         floor_edits.change_floor(copy, floor.name, floor.name, floor.elevation_m).apply(copy)
         floor_edits.set_notes(floor.name, ()).apply(copy)  # the surveyor wrote them for nobody else

@@ -38,7 +38,7 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class Probe:
+class Perturbation:
     phone: str | None = None
     aps: int | None = None  # each test recording hears a random set of this many APs
     range_offset_m: float = 0.0
@@ -64,7 +64,7 @@ class Condition:
     series: str
     value: str
     recipe: Recipe
-    probe: Probe = field(default_factory=Probe)
+    perturbation: Perturbation = field(default_factory=Perturbation)
 
     def with_seed(self, seed: int) -> "Condition":
         return replace(self, recipe=replace(self.recipe, options=replace(self.recipe.options, seed=seed)))

@@ -18,7 +18,7 @@ from selfloc_core.evaluation.evaluate import Basis, Evaluation, score
 from selfloc_core.experiments.catalogue import STUDIES, Preset, Study
 from selfloc_core.experiments.conditions import Condition
 from selfloc_core.experiments.model_store import ModelStore
-from selfloc_core.experiments.studies import Designer
+from selfloc_core.experiments.studies import StudyDesigns
 from selfloc_core.positioning.file import read_model
 from selfloc_core.positioning.model import Model
 from selfloc_core.scans.batch import Role, Scans
@@ -50,8 +50,8 @@ def run_experiment(survey: Survey, experiment: Experiment, report: Report = igno
         raise InputError(f"There is no study {experiment.study!r}: choose one of {', '.join(STUDIES)}.")
     study = STUDIES[experiment.study]
     data, test = _split(survey)
-    designer = Designer(data.scans, test, experiment.preset, experiment.settings)
-    design: list[Condition] = list(getattr(designer, experiment.study)())
+    designs = StudyDesigns(data.scans, test, experiment.preset, experiment.settings)
+    design: list[Condition] = list(getattr(designs, experiment.study)())
     conditions = [condition.with_seed(seed) for seed in range(experiment.seeds) for condition in design]
 
     store = ModelStore(experiment.folder / "models", data)
@@ -84,7 +84,7 @@ def _split(survey: Survey) -> tuple[TrainingData, Scans]:
 
 def _measure(model: Model, condition: Condition, data: TrainingData, test: Scans, timed: bool) -> dict[str, object]:
     seed = condition.recipe.options.seed
-    scans = condition.probe.test_scans(test, seed)
+    scans = condition.perturbation.test_scans(test, seed)
     places = place_numbers(condition.recipe.training_scans(data.scans))
     row: dict[str, object] = {"series": condition.series, "value": condition.value, "seed": seed}
     row |= {"labelled_places": places.max() + 1, "labelled_scans": np.sum(places >= 0)}

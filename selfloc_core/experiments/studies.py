@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from selfloc_core.errors import InputError
 from selfloc_core.experiments.catalogue import Preset
-from selfloc_core.experiments.conditions import Condition, LabelUnit, Probe, Recipe
+from selfloc_core.experiments.conditions import Condition, LabelUnit, Perturbation, Recipe
 from selfloc_core.positioning.methods.neural.augmentations import Name
 from selfloc_core.positioning.methods.registry import METHODS, Signals
 from selfloc_core.scans.batch import Scans
@@ -32,7 +32,7 @@ _MAX_AP_COUNTS = 7
 
 
 @dataclass(frozen=True)
-class Designer:
+class StudyDesigns:
     """Has a method for each name in `STUDIES`."""
 
     training: Scans
@@ -95,7 +95,7 @@ class Designer:
     def aps(self) -> Iterator[Condition]:
         heard = int((self.test.times_heard > 0).sum())
         for count in sorted({-(-heard * step // _MAX_AP_COUNTS) for step in range(1, _MAX_AP_COUNTS + 1)}):
-            yield Condition(PAPER, str(count), self._recipe(), Probe(aps=count))
+            yield Condition(PAPER, str(count), self._recipe(), Perturbation(aps=count))
 
     def methods(self) -> Iterator[Condition]:
         for share in (1.0, 0.5, 0.1):
@@ -115,14 +115,14 @@ class Designer:
             for test_phone in phones:
                 recipe = replace(self._recipe(), phone=training_phone)
                 yield Condition(
-                    f"trained on phone {training_phone}", f"phone {test_phone}", recipe, Probe(phone=test_phone)
+                    f"trained on phone {training_phone}", f"phone {test_phone}", recipe, Perturbation(phone=test_phone)
                 )
 
     def offsets(self) -> Iterator[Condition]:
         for method in (PAPER, "selfloc", "knn"):
             for range_m, rssi_db in ((0, 0), (0, -8), (1, 0), (3, 0), (3, -8)):
-                probe = Probe(range_offset_m=range_m, rssi_offset_db=rssi_db)
-                yield Condition(method, f"{range_m} m, {rssi_db} dB", self._recipe(method), probe)
+                perturbation = Perturbation(range_offset_m=range_m, rssi_offset_db=rssi_db)
+                yield Condition(method, f"{range_m} m, {rssi_db} dB", self._recipe(method), perturbation)
 
     def _variants(self, variants: Mapping[str, Mapping[str, Any]]) -> Iterator[Condition]:
         for share in _ALL_AND_A_TENTH:

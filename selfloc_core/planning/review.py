@@ -88,8 +88,7 @@ def _unlabelled_walks(survey: Survey, recordings: pd.DataFrame) -> dict[int, Sca
 
 
 def _trail_m(model: Model, walk: Scans) -> Floats:
-    sampled = walk.where(np.arange(len(walk)) % (1 + len(walk) // _MAX_TRAIL_SCANS) == 0)
-    fixes = model.locate_scans(sampled)[["x", "y"]].dropna()
+    fixes = model.locate_scans(walk.thinned(_MAX_TRAIL_SCANS))[["x", "y"]].dropna()
     return fixes.rolling(_TRAIL_SMOOTHING, min_periods=1, center=True).mean().to_numpy()
 
 

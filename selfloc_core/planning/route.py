@@ -23,10 +23,7 @@ from selfloc_core.survey.points import Point, State
 
 _ROUTE_POINTS = 8
 _MAX_CAPTURED = 1000  # that the choice takes into account
-
-_UNREACHABLE_DETOUR = (
-    3  # between parts of an area that do not join, the way is taken as this many times the straight line
-)
+_UNREACHABLE_DETOUR = 3  # times the straight line, between parts of an area that do not join
 
 
 def plan_route(

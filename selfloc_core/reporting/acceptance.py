@@ -1,6 +1,5 @@
 """Judges the site, each floor and each room against the goal, and says what to do about each failure."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -13,6 +12,7 @@ from scipy.spatial import KDTree
 
 from floorplans.grid import Grid
 from floorplans.zones import shapes_of
+from selfloc_core.common.names import natural_key
 from selfloc_core.evaluation.evaluate import Evaluation
 from selfloc_core.planning.progress import ENOUGH_COVERED, MIN_LOCATED, survey_coverage
 from selfloc_core.positioning.atlas import Atlas
@@ -88,7 +88,7 @@ class Acceptance:
         return [
             self._judge(self._scans.iloc[rows.get((floor, room), [])], floor, room)
             for floor, floor_map in self._floor_maps.items()
-            for room in sorted((zone.name for zone in floor_map.floor.zones), key=_by_words_and_numbers)
+            for room in sorted((zone.name for zone in floor_map.floor.zones), key=natural_key)
         ]
 
     @cached_property
@@ -197,10 +197,6 @@ def _nearest(places: pd.DataFrame, scans: pd.DataFrame) -> pd.DataFrame:
             away_m, nearest = KDTree(own[["x", "y"]]).query(here[["x", "y"]])
             found.append(own.iloc[np.asarray(nearest)].assign(away_m=away_m).set_index(here.index))
     return pd.concat(found).reindex(scans.index)
-
-
-def _by_words_and_numbers(name: str) -> list[tuple[int, str]]:
-    return [(len(part) * part.isdecimal(), part.casefold()) for part in re.split(r"(\d+)", name)]
 
 
 def _count(aps: float) -> str:

@@ -14,6 +14,7 @@ from typing import Literal
 import jinja2
 import msgspec
 
+from selfloc_core.evaluation.rooms import times_in_100
 from selfloc_core.reporting import fonts
 
 Tone = Literal["", "good", "bad", "caution", "note"]
@@ -86,8 +87,7 @@ def metres(length_m: float) -> str:
 
 
 def percent(share: float) -> str:
-    """Rounded down, so that a share that misses its goal never seems to meet it."""
-    return "–" if math.isnan(share) else f"{math.floor(round(100 * share, 6))}\N{NO-BREAK SPACE}%"
+    return "–" if math.isnan(share) else f"{times_in_100(share)}\N{NO-BREAK SPACE}%"
 
 
 def table(columns: dict[str, str], rows: Sequence[Mapping[str, str | Cell]]) -> Table:

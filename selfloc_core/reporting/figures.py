@@ -19,7 +19,7 @@ from matplotlib.transforms import Affine2D, Bbox
 from numpy.typing import NDArray
 
 from floorplans.frame import Frame
-from floorplans.zones import Zones
+from floorplans.zones import Zones, middle_of
 from selfloc_core.common.files import check_output, replacing
 from selfloc_core.errors import InputError, listed
 from selfloc_core.evaluation.assessment import Assessment, Assessor, cdf_span_m
@@ -241,7 +241,7 @@ def _name_rooms(figure: Figure, axes: Axes, zones: Zones) -> None:
     figure.draw_without_rendering()  # so that the map has its final size
     taken: list[Bbox] = []
     for zone in sorted(zones, key=lambda zone: -shapely.area(zone.shape)):
-        x, y = shapely.get_coordinates(shapely.maximum_inscribed_circle([zone.shape]))[0]
+        x, y = middle_of(zone.shape)
         left, bottom, right, top = shapely.bounds(zone.shape)
         (left_px, _), (right_px, _) = axes.transData.transform([(left, bottom), (right, top)])
         text = axes.text(x, y, zone.name, ha="center", va="center", parse_math=False, in_layout=False, clip_on=True)

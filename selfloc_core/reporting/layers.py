@@ -28,7 +28,7 @@ from selfloc_core.reporting.kinds import LayerChoice, LayerKind
 from selfloc_core.reporting.scales import Scale
 from selfloc_core.scans.batch import Role
 from selfloc_core.survey.access_points import display_names
-from selfloc_core.survey.floors import Floor, read_floor
+from selfloc_core.survey.floors import Floor
 from selfloc_core.survey.inventory import Inventory
 from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.survey import Survey
@@ -204,7 +204,7 @@ class LayerCache:
         from selfloc_core.reporting.planned import PlannedMaps  # slow to import
         from selfloc_core.simulation.own_site import site_of
 
-        floor = read_floor(survey.database, floor_name)
+        floor = survey.floor(floor_name)
         if (site := site_of(floor.area, survey.plan(floor_name))) is None:
             raise NoLayerError("a prediction needs a plan with a scale, or a walkable area")
         if self._planned_maps is None or self._planned_maps[0] != (site, floor.zones):
@@ -242,8 +242,7 @@ class LayerCache:
         """`draft` is a radio map fitted in the background. It stands in for a model that is older or has none."""
         if choice.kind.planned:
             return planned_layer(*self.planned(survey, floor_name, moved_m), choice.kind)
-        area = next((floor.area for floor in survey.floors() if floor.name == floor_name), None)
-        floor = Floor(floor_name, area)
+        floor = Floor(floor_name, survey.floor(floor_name).area)
         sources: tuple[object, ...]
         if choice.kind == LayerKind.ERROR:
             if assessment is None:

@@ -97,9 +97,10 @@ class Scans:
         counts = np.bincount(self.scan_of_reading[kept], minlength=len(self))
         return replace(self, readings=self.readings[kept], counts=counts)
 
-    def naming_only_its_aps(self) -> Self:
+    def naming_only_its_aps(self, *, in_place: bool = False) -> Self:
+        """`in_place` spares a copy of the readings, which may fill half a gigabyte."""
         used = np.bincount(self.readings["ap"], minlength=len(self.aps)) > 0
-        readings = self.readings.copy()
+        readings = self.readings if in_place else self.readings.copy()
         readings["ap"] = (np.cumsum(used) - 1)[readings["ap"]]
         return replace(self, aps=tuple(self.aps[index] for index in np.flatnonzero(used)), readings=readings)
 

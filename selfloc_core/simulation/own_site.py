@@ -81,11 +81,10 @@ class Rehearsal:
             return into_office(plan)
         if not (self.frame and plan and plan.frame and plan.file_name == self.plan_name):
             return SimilarityTransform()
-        corners_px = [(0, 0), (1000, 1000)]
-        return SimilarityTransform.matching(plan.frame.to_metres(corners_px), self.frame.to_metres(corners_px))
+        return SimilarityTransform.between(plan.frame, self.frame)
 
 
-def create_own_rehearsal(source: Survey, floor: Floor, pins: dict[str, Pin], path: Path) -> None:
+def create_rehearsal(source: Survey, floor: Floor, pins: dict[str, Pin], path: Path) -> None:
     """A simulated copy of one floor, with no scans, in which an AP with RTT hangs at each of the pins."""
     plan, names, rng = source.plan(floor.name), display_names(source), np.random.default_rng(0)
     if not (pins and (site := site_of(floor.area, plan))):

@@ -20,13 +20,13 @@ def simulate_stops(
     xy_m: ArrayLike,
     scans: int = 10,
     *,
-    handsets: Sequence[SimulatedPhone] = PHONES,
+    phones: Sequence[SimulatedPhone] = PHONES,
     role: Role = Role.TRAIN,
     seed: int = 0,
 ) -> Scans:
     """A recording of exactly `scans` scans by each phone, at each of (n, 2) positions."""
     rng = np.random.default_rng(seed)
-    scanners = {handset.name: Scanner(site, handset, rng) for handset in handsets}
+    scanners = {phone.name: Scanner(site, phone, rng) for phone in phones}
     taken = [
         (scan, f"{role} {number} {device}", device, index * SCAN_PERIOD_S, x, y)
         for number, (x, y) in enumerate(np.asarray(xy_m, np.float64).tolist(), 1)
@@ -38,16 +38,16 @@ def simulate_stops(
 
 
 def simulate_walk(
-    site: SimulatedSite, seconds: float, *, handset: SimulatedPhone = PHONES[0], role: Role = Role.TEST, seed: int = 0
+    site: SimulatedSite, seconds: float, *, phone: SimulatedPhone = PHONES[0], role: Role = Role.TEST, seed: int = 0
 ) -> Scans:
     """One recording of a walk about the site, with each scan's true position. Lost scans leave gaps."""
     rng = np.random.default_rng(seed)
     xy_m = random_walk_m(site, seconds, rng)
-    rounds = Scanner(site, handset, rng).scan(xy_m)
+    rounds = Scanner(site, phone, rng).scan(xy_m)
     kept = np.flatnonzero([scan is not None for scan in rounds])
     columns = {"time": kept * SCAN_PERIOD_S, "x": xy_m[kept, 0], "y": xy_m[kept, 1]}
-    name = f"walk {seed} {handset.name}"
-    return Scans.of(list(filter(None, rounds)), recording=name, device=handset.name, role=role.value, **columns)
+    name = f"walk {seed} {phone.name}"
+    return Scans.of(list(filter(None, rounds)), recording=name, device=phone.name, role=role.value, **columns)
 
 
 def random_walk_m(site: SimulatedSite, seconds: float, rng: np.random.Generator) -> Floats:

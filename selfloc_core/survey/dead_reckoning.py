@@ -41,7 +41,7 @@ class _Leg:
     steady: bool  # the heading
 
 
-def reckon(passed_s: Floats, corners_m: Floats, motions: Sequence[Records], times_s: Floats) -> Floats:
+def dead_reckon(passed_s: Floats, corners_m: Floats, motions: Sequence[Records], times_s: Floats) -> Floats:
     """(n, 2) positions at `times_s`, from waypoints in order of time. NaN outside their times.
 
     Each leg goes by the first phone whose steps explain it. With none, it is straight and at a steady pace.

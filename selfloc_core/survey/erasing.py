@@ -8,11 +8,10 @@ from selfloc_core.scans.batch import Role, Scans
 from selfloc_core.survey.database import Database
 from selfloc_core.survey.identities import deleted_scans
 from selfloc_core.survey.loading import load_recordings
-from selfloc_core.survey.locks import survey_lock
 from selfloc_core.survey.models import StoredModel, model_file, stored_models
 from selfloc_core.survey.motion import erase_motion
 from selfloc_core.survey.schema import in_live_recording
-from selfloc_core.survey.survey import SCANS_OF_RECORDING, Survey
+from selfloc_core.survey.survey import SCANS_OF_RECORDING, Survey, survey_lock
 
 _PATIENCE_S = 1.0  # with another program's lock
 _MAX_FREE_SHARE = 0.25

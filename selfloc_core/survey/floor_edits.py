@@ -31,9 +31,9 @@ def set_plan(floor: str, plan: Plan) -> Edit:
     return together("set the plan", content, place_plan(floor, plan))
 
 
-def place_plan(floor: str, plan: Plan, label: str = "move the plan") -> Edit:
+def place_plan(floor: str, plan: Plan) -> Edit:
     """Only the frame and the crop, so that the history holds no copy of the file."""
-    return _on_floor(label, floor, frame=as_json(plan.frame), plan_view=as_json(plan.view))
+    return _on_floor("move the plan", floor, frame=as_json(plan.frame), plan_view=as_json(plan.view))
 
 
 def set_area(floor: str, area: shapely.Geometry | None) -> Edit:
@@ -48,8 +48,8 @@ def set_georeference(floor: str, georeference: Georeference | None) -> Edit:
     return _on_floor("set the georeference", floor, georeference=as_json(georeference))
 
 
-def set_zones(floor: str, zones: Sequence[Zone], label: str = "change the zones") -> Edit:
-    return _on_floor(label, floor, zones=zones_to_json(zones))
+def set_zones(floor: str, zones: Sequence[Zone]) -> Edit:
+    return _on_floor("change the zones", floor, zones=zones_to_json(zones))
 
 
 def replace_zones(floor: Floor, zones: Sequence[Zone], label: str) -> Edit:

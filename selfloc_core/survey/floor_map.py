@@ -12,7 +12,7 @@ from floorplans.area import clipped
 from floorplans.grid import Grid
 from floorplans.plan import Plan
 from floorplans.rooms import MIN_ROOM_M2
-from floorplans.zones import Zones, zone_numbers
+from floorplans.zones import Zones, middle_of, zone_numbers
 from selfloc_core.common.names import unused_name
 from selfloc_core.scans.batch import Role
 from selfloc_core.survey.access_points import offering_rtt
@@ -28,7 +28,7 @@ _EMPTY_FLOOR = shapely.box(0, 0, 20, 10)
 
 
 @dataclass(frozen=True)
-class Tally:
+class ScanCounts:
     """What is switched on, over all floors."""
 
     scans: int
@@ -41,7 +41,7 @@ class FloorMap:
     plan: Plan | None
     points: Points
     floor_names: tuple[str, ...]  # of the whole survey
-    tally: Tally
+    counts: ScanCounts
     walks: tuple[Walk, ...]
     recordings: pd.DataFrame = field(compare=False)  # `Survey.recordings`, of all floors
     moves: int  # `move_count`
@@ -97,8 +97,8 @@ def read_floor_map(
     points.xy_m, points.by_state  # noqa: B018  (likewise)
     switched_on = recordings[recordings["enabled"]]
     training = switched_on[switched_on["role"] == Role.TRAIN]
-    tally = Tally(int(switched_on["scans"].sum()), int(training["scans"].sum()))
-    return FloorMap(floor, plan, points, tuple(floors), tally, walks, recordings, moves, pins, len(ranging))
+    counts = ScanCounts(int(switched_on["scans"].sum()), int(training["scans"].sum()))
+    return FloorMap(floor, plan, points, tuple(floors), counts, walks, recordings, moves, pins, len(ranging))
 
 
 @lru_cache(maxsize=4)
@@ -111,7 +111,6 @@ def _cells(grid: Grid | None, area: shapely.Geometry | None, zones: Zones) -> tu
     with_cells = set(zone_numbers(zones, cells.xy_m).tolist())
     for zone in (zone for number, zone in enumerate(zones) if number not in with_cells):
         if shapely.area(room := clipped(area, zone.shape)) >= MIN_ROOM_M2:
-            x, y = shapely.get_coordinates(shapely.maximum_inscribed_circle([room]))[0].tolist()
             name = unused_name(zone.name, points)
-            points[name] = Point(name, (x, y))
+            points[name] = Point(name, middle_of(room))
     return tuple(points.values())

@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import count
 from typing import Self, TypeVar
 
 import msgspec
@@ -15,6 +14,7 @@ from floorplans.grid import Grid
 from floorplans.plan import Plan, View
 from floorplans.transform import SimilarityTransform
 from floorplans.zones import Zones, reshaped, without, zones_from_json
+from selfloc_core.common.names import numbered_names
 from selfloc_core.survey.database import Database
 
 T = TypeVar("T")
@@ -69,8 +69,7 @@ def floor_title(name: str) -> str:
 
 def next_floor(floors: Sequence[Floor]) -> Floor:
     """A likely name and elevation for a floor on top of the others."""
-    names = {floor.name for floor in floors}
-    name = next(str(number) for number in count(len(floors) + 1) if str(number) not in names)
+    name = next(numbered_names("", {floor.name for floor in floors}, len(floors) + 1))
     return Floor(name, elevation_m=max((floor.elevation_m + _STOREY_M for floor in floors), default=0))
 
 
@@ -96,11 +95,6 @@ def read_floors(database: Database) -> list[Floor]:
         )
         for name, area, grid, elevation_m, georeference, zones, notes, no_standing, removed_zones in rows
     ]
-
-
-def read_floor(database: Database, name: str) -> Floor:
-    """A floor that does not exist yet is an empty one."""
-    return next((floor for floor in read_floors(database) if floor.name == name), Floor(name))
 
 
 def read_floor_plan(database: Database, floor: str) -> Plan | None:

@@ -39,7 +39,7 @@ def load_scans(
         if max_per_point is None:
             scans = replace(scans, motion=load_motion(survey, recordings[wanted]))
         aps_off = [name for (name,) in survey.database.execute("SELECT name FROM access_points WHERE NOT enabled")]
-    return _naming_only_its_aps(scans.without_aps(aps_off)) if aps_off else scans
+    return scans.without_aps(aps_off).naming_only_its_aps(in_place=True) if aps_off else scans
 
 
 def load_motion(survey: Survey, recordings: pd.DataFrame) -> Motion:
@@ -69,7 +69,7 @@ def load_with_ids(survey: Survey, recordings: pd.DataFrame, max_per_point: int |
     labels = recordings[["name", "device", "floor", "role", "x", "y"]].rename(columns={"name": "recording"})
     rows = labels.loc[ids].reset_index(drop=True).fillna({"x": pd.Series(walk_x), "y": pd.Series(walk_y)})
     rows = rows.assign(time=times_s, wifi_scan=wifi_scans.astype(bool))
-    scans = _naming_only_its_aps(Scans(rows[list(ROW_DEFAULTS)], aps_by_id, readings, counts))
+    scans = Scans(rows[list(ROW_DEFAULTS)], aps_by_id, readings, counts).naming_only_its_aps(in_place=True)
     if len(set(scans.aps)) < len(scans.aps) or not all(ap and isinstance(ap, str) for ap in scans.aps):
         raise damaged(survey.path)
     return scans, ids
@@ -92,13 +92,6 @@ def _read(survey: Survey, recording_ids: list[int], max_per_point: int | None) -
         numbers.append(np.array(columns, np.float64).T)
         packed += b"".join(blobs)
     return np.concatenate(numbers), packed
-
-
-def _naming_only_its_aps(scans: Scans) -> Scans:
-    """Renumbers the readings in place, since they may fill half a gigabyte."""
-    used = np.bincount(scans.readings["ap"]) > 0
-    scans.readings["ap"] = (np.cumsum(used) - 1)[scans.readings["ap"]]
-    return replace(scans, aps=tuple(scans.aps[index] for index in np.flatnonzero(used)))
 
 
 def recording_period_s(survey: Survey, recording_ids: Collection[int]) -> tuple[float, float] | None:

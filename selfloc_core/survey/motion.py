@@ -37,19 +37,15 @@ def insert_motion(database: Database, recording_id: int, samples: Records) -> in
     return database.execute_many("INSERT INTO motion VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING", rows)
 
 
-def read_motion(
-    database: Database, recording_ids: Iterable[int], start_s: float = -np.inf, end_s: float = np.inf
-) -> dict[int, Records]:
-    """For those of the recordings that have any between the two times, their samples in order."""
+def read_motion(database: Database, recording_ids: Iterable[int]) -> dict[int, Records]:
+    """For those of the recordings that have any, their samples in order."""
     chunks = defaultdict(list)
     for batch in database.batches(
-        f"""WITH spans AS MATERIALIZED ({_SPANS} WHERE id IN (SELECT value FROM json_each(?1))
+        f"""WITH spans AS MATERIALIZED ({_SPANS} WHERE id IN (SELECT value FROM json_each(?))
                                         AND coalesce(source_id, id) IN (SELECT recording_id FROM motion))
-            SELECT id, max(first_s, ?2), min(last_s, ?3), samples FROM spans CROSS JOIN motion ON recording_id = source
-            WHERE end_s >= max(first_s, ?2) AND start_s <= min(last_s, ?3)""",
+            SELECT id, first_s, last_s, samples FROM spans CROSS JOIN motion ON recording_id = source
+            WHERE end_s >= first_s AND start_s <= last_s""",
         json.dumps(list(recording_ids)),
-        start_s,
-        end_s,
     ):
         for recording_id, first_s, last_s, packed in batch:
             if len(samples := _between(_unpacked(database, packed), first_s, last_s)):

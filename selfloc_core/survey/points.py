@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
-from itertools import chain, count, starmap
+from itertools import chain, starmap
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from floorplans.frame import rotation
 from floorplans.grid import Grid, is_cell_name
 from selfloc_core.common.arrays import Floats, Ints
+from selfloc_core.common.names import numbered_names
 from selfloc_core.scans.batch import Role
 from selfloc_core.scans.places import FINGERPRINT_M, SAME_POINT_M
 from selfloc_core.survey.recording import Target
@@ -109,7 +110,7 @@ class Points:
     def new_point(self, xy_m: tuple[float, float], role: Role, also_taken: Collection[str] = ()) -> Point:
         """Its name has a space in it, so that no cell will ever have the same."""
         taken, kind = {point.name for point in self.members}.union(also_taken), "Test" if role == Role.TEST else "Point"
-        return Point(next(name for number in count(1) if (name := f"{kind} {number}") not in taken), xy_m, role)
+        return Point(next(numbered_names(kind, taken)), xy_m, role)
 
     def at(self, xy_m: tuple[float, float], wanted: Role) -> Point | None:
         """The point whose cell holds a position. Where a training and a test point coincide, `wanted` decides."""

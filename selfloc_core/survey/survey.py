@@ -4,11 +4,14 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
-from typing import Self, TypeVar
+from tempfile import gettempdir
+from typing import Literal, Self, TypeVar
 
 import numpy as np
 import pandas as pd
+from filelock import BaseFileLock, FileLock
 from numpy.typing import ArrayLike
 
 from floorplans.plan import Plan
@@ -18,7 +21,6 @@ from selfloc_core.scans.batch import Role
 from selfloc_core.scans.readings import PACKED_READING, valid_readings
 from selfloc_core.survey.database import Database, create_database, damaged
 from selfloc_core.survey.floors import Floor, read_floor_plan, read_floors
-from selfloc_core.survey.locks import survey_lock
 
 _Result = TypeVar("_Result")
 
@@ -100,6 +102,10 @@ class Survey:
     def floors(self) -> list[Floor]:
         with self.database.decoding():
             return read_floors(self.database)
+
+    def floor(self, name: str) -> Floor:
+        """One that does not exist yet is empty."""
+        return next((floor for floor in self.floors() if floor.name == name), Floor(name))
 
     def default_floor(self) -> str:
         """Where things go when no floor is named: the only floor if there is just one, else the unnamed one."""
@@ -207,3 +213,9 @@ def call_with_survey(path: Path, function: Callable[[Survey], _Result]) -> _Resu
     """Opens a connection for this call alone, so that any thread or process can make it."""
     with Survey(path) as survey:
         return function(survey)
+
+
+def survey_lock(path: Path, purpose: Literal["creating", "editing"]) -> BaseFileLock:
+    """Among the temporary files, so that a survey stays a single file. A window holds "editing" while it can undo."""
+    user_and_survey = sha256(bytes(Path.home()) + bytes(path.resolve())).hexdigest()
+    return FileLock(Path(gettempdir()) / f"selfloc-{user_and_survey[:24]}-{purpose}.lock", thread_local=False)

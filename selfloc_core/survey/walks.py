@@ -9,16 +9,16 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
 from operator import itemgetter
 
 import numpy as np
 import pandas as pd
 
 from selfloc_core.common.arrays import Floats, Records
+from selfloc_core.common.names import numbered_names
 from selfloc_core.scans.batch import Role
 from selfloc_core.survey.database import Database
-from selfloc_core.survey.dead_reckoning import MARGIN_S, NEIGHBOURS, reckon
+from selfloc_core.survey.dead_reckoning import MARGIN_S, NEIGHBOURS, dead_reckon
 from selfloc_core.survey.motion import capture_motion
 from selfloc_core.survey.survey import SCANS_OF_RECORDING
 
@@ -34,7 +34,7 @@ class Waypoint:
 def positions_m(waypoints: Sequence[Waypoint], times_s: Floats, motions: Sequence[Records] = ()) -> Floats:
     """(n, 2): from each waypoint to the next by the phones' steps, or else by time. NaN outside their times."""
     passed_s, corners_m = np.array([each.time_s for each in waypoints]), np.array([each.xy_m for each in waypoints])
-    return reckon(passed_s, corners_m, motions, times_s)
+    return dead_reckon(passed_s, corners_m, motions, times_s)
 
 
 def read_waypoints(database: Database, capture_id: int) -> list[Waypoint]:
@@ -154,8 +154,7 @@ def read_walks(database: Database, recordings: pd.DataFrame) -> tuple[Walk, ...]
 
 
 def next_walk_name(walks: tuple[Walk, ...]) -> str:
-    taken = {walk.name for walk in walks}
-    return next(name for number in count(len(walks) + 1) if (name := f"Walk {number}") not in taken)
+    return next(numbered_names("Walk", {walk.name for walk in walks}, len(walks) + 1))
 
 
 def _labels(database: Database, recording_id: int, stride: int) -> list[tuple[float, float, float]]:

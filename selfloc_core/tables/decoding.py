@@ -55,12 +55,8 @@ def decode(sheet: Sheet, header: Header, report: Report = ignore) -> Table:
         readings.append(piece_readings)
         counts.append(np.add.reduceat(row_counts, starts) if len(piece) else row_counts)
         report(Progress("Reading", min(int(piece.index[-1]), row_count) if len(piece) else 0, row_count))
-    given, blank, packed, count = (
-        pd.concat(labels),
-        np.concatenate(blanks),
-        _drain(readings),
-        np.concatenate(counts),
-    )
+    given, blank = pd.concat(labels), np.concatenate(blanks)
+    packed, count = _drain(readings), np.concatenate(counts)
 
     if header.long:  # a scan's rows may lie in two pieces, or all over a table that was sorted by AP
         scan = given.groupby(keys, sort=False, dropna=False).ngroup().to_numpy()

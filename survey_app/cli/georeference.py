@@ -26,7 +26,7 @@ def georeference(
 
     from floorplans.georeference import ControlPoint, Georeference
     from selfloc_core.editing.georeferencing import georeference_floors, share_coordinates
-    from selfloc_core.survey.floors import floor_title, read_floor
+    from selfloc_core.survey.floors import floor_title
     from selfloc_core.survey.survey import open_checked
 
     if points and remove:
@@ -46,7 +46,7 @@ def georeference(
             georeference_floors(names, given).apply(survey)
         by_georeference: dict[Georeference | None, list[str]] = {}
         for name in names:
-            by_georeference.setdefault(read_floor(survey.database, name).georeference, []).append(floor_title(name))
+            by_georeference.setdefault(survey.floor(name).georeference, []).append(floor_title(name))
     for each, titles in by_georeference.items():
         heading = "" if names == [""] else printable(", ".join(titles)) + ": "
         print(heading + (each.summary if each else "No georeference."))

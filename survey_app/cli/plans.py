@@ -103,17 +103,16 @@ def _edit_zones(survey: "Survey", name: str, file: Path | None, removed: list[st
     from selfloc_core.common.names import short_list
     from selfloc_core.editing import zoning
     from selfloc_core.survey.floor_map import grid_area
-    from selfloc_core.survey.floors import read_floor
 
-    floor = read_floor(survey.database, name)
+    floor = survey.floor(name)
     names = [zone.name for zone in floor.zones]
     if unknown := [each for each in removed if each not in names]:
         raise InputError(f"This floor has no zone {unknown[0]!r}: it has {listed(names)}.")
     zoning.remove_zones(floor, removed).apply(survey)
     if file:
-        added, floor = read_zones(file, name, floor.georeference), read_floor(survey.database, name)
+        added, floor = read_zones(file, name, floor.georeference), survey.floor(name)
         zoning.add_zones(floor, added).apply(survey)
-        left = {zone.name for zone in read_floor(survey.database, name).zones}
+        left = {zone.name for zone in survey.floor(name).zones}
         if covered := [zone.name for zone in floor.zones if zone.name not in left]:
             print_stderr(f"The new zones cover these, which are removed: {short_list(covered)}.")
         area = grid_area(floor, survey.plan(name))
@@ -149,15 +148,14 @@ def _set_area_and_grid(
     from floorplans.doors import with_guessed_doors
     from selfloc_core.editing import floor_layout
     from selfloc_core.survey.floor_map import grid_area
-    from selfloc_core.survey.floors import read_floor
 
     if propose_area:
         floor_layout.use_proposed_area(floor_layout.floor_to_edit(survey, name), scaled).apply(survey)
     if join_parts and (floor := floor_layout.floor_to_edit(survey, name)).area:
         floor_layout.change_area(floor, scaled, with_guessed_doors(floor.area)).apply(survey)
     if pitch_m is not None:
-        floor_layout.change_grid(read_floor(survey.database, name), scaled, pitch_m=pitch_m).apply(survey)
-    floor = read_floor(survey.database, name)
+        floor_layout.change_grid(survey.floor(name), scaled, pitch_m=pitch_m).apply(survey)
+    floor = survey.floor(name)
     if propose_area and floor.area and (caution := floor_layout.proposal_caution(scaled, floor.area)):
         print_stderr(f"{caution} Look it over in the window.")
     if floor.zones:

@@ -64,7 +64,7 @@ def replay(
 ) -> None:
     """Survey a recorded site again: virtual phones play its scans at the points that you click."""
     from android_bridge.virtual.replay import replay_phones
-    from selfloc_core.editing.rehearsal import create_rehearsal, recorded_targets
+    from selfloc_core.editing.replay import create_replay, recorded_targets
     from selfloc_core.survey.loading import load_scans
     from selfloc_core.survey.survey import Survey
     from survey_app.window.shell.application import run_window
@@ -74,7 +74,7 @@ def replay(
         with Survey(survey_path, read_only=True) as source:
             points = recorded_targets(source)
             players = partial(replay_phones, load_scans(source), count=phones, simulated=source.simulated)
-            create_rehearsal(source, path)
+            create_replay(source, path)
         raise Exit(run_window(path, players, points))
 
 

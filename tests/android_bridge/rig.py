@@ -12,7 +12,7 @@ import zmq
 
 from android_bridge import protocol
 from android_bridge.hub.events import PhonesChanged
-from android_bridge.virtual.radio import NO_MOTION, Stretch, timed
+from android_bridge.virtual.radio import NO_MOTION, WalkSegment, timed
 from selfloc_core.scans.motion import MOTION_SAMPLE
 from selfloc_core.scans.readings import Kind, Reading, Scan
 from selfloc_core.survey.access_points import Beacon
@@ -59,12 +59,12 @@ class SteadyRadio:
             called_s.append(now_s)
             ticks = np.ceil(np.array([called_s[-2:][0], now_s]) * self._sensor_rate_hz)
             samples = lying_still(np.arange(*ticks) / self._sensor_rate_hz) if self.has_motion else NO_MOTION
-            return Stretch(timed([next(self.rounds)], [now_s]), samples)
+            return WalkSegment(timed([next(self.rounds)], [now_s]), samples)
 
         return until
 
     def along(self, times_s, xy_m):
-        return Stretch(timed([next(self.rounds) for _ in xy_m], times_s.tolist()))
+        return WalkSegment(timed([next(self.rounds) for _ in xy_m], times_s.tolist()))
 
     def beacons(self):
         return [Beacon("ap", "Lab\0", 5180, offers_mc=True, offers_az=False)]

@@ -65,7 +65,7 @@ class Stopwatch(QObject):
     def eventFilter(self, watched, event):
         if event.type() != QEvent.Type.Paint:
             return False
-        shown = {name: dot.sighting.time_s for name, dot in self.live.dots.items()}
+        shown = {name: dot.track_point.time_s for name, dot in self.live.dots.items()}
         self.canvas.viewportEvent(event)
         self.paints.append((time.time(), shown))
         return True

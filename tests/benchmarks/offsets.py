@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from selfloc_core.experiments.conditions import Probe
+from selfloc_core.experiments.conditions import Perturbation
 from selfloc_core.training.options import TrainingOptions
 from selfloc_core.training.train import train
 from selfloc_core.training.training_data import TrainingData
@@ -36,7 +36,7 @@ def main(folder):
     for site in SITES:
         scans, test = read_site(folder, site)
         model, test = train(TrainingData(scans), TrainingOptions()), first_scans(test, SCANS_PER_STOP)
-        shifted = Probe(range_offset_m=3, rssi_offset_db=-8).test_scans(test, 0)
+        shifted = Perturbation(range_offset_m=3, rssi_offset_db=-8).test_scans(test, 0)
         for use, one_tracker in (("one tracker for the whole visit", True), ("a new tracker at each point", False)):
             plain_m, shifted_m = (
                 np.mean([mean_error_m(model, part, one_tracker, seed) for seed in range(5)]) for part in (test, shifted)

@@ -103,7 +103,7 @@ def telemetry(window):
         "Qt objects": len(window.findChildren(QObject)),
         "map items": len(window.workspace.map.view.canvas.items()),
         "Python objects": len(gc.get_objects()),
-        "scans": window.workspace.session.document.map.tally.scans,
+        "scans": window.workspace.session.document.map.counts.scans,
         "CPU s": round(time.process_time()),
     }
 
@@ -113,7 +113,7 @@ def main(hours=8, captures_per_hour=24):
         create_demo_survey(path := folder / "day.survey")
         session = open_survey(window, path, phones := Phones(), len(phones.all))
         window.workspace.sidebar.capture.scans.setValue(SCANS_PER_CAPTURE)
-        points, at_dawn = cycle(list(session.document.map.points)), session.document.map.tally.scans
+        points, at_dawn = cycle(list(session.document.map.points)), session.document.map.counts.scans
         print("hour", *(f"{name:>7}" for name in telemetry(window)))
         for hour in range(hours):
             work_an_hour(window, phones, hour, points, captures_per_hour)

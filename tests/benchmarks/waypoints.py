@@ -13,7 +13,7 @@ import pandas as pd
 import shapely
 
 from selfloc_core.scans.motion import ACCELERATION, ROTATION
-from selfloc_core.survey.dead_reckoning import reckon
+from selfloc_core.survey.dead_reckoning import dead_reckon
 from selfloc_core.tables.motion_table import with_motion
 from selfloc_core.tables.scan_table import from_table
 from selfloc_core.training.options import TrainingOptions
@@ -44,7 +44,7 @@ def kept(marks, every):
 def place(scans, marks, every, by, times_s):
     key, taps = (marks["recording"].iloc[0], ""), marks[kept(marks, every)]
     motions = [scans.motion[key]] if by == "steps" and key in scans.motion else []
-    return reckon(taps["time"].to_numpy(), taps[["x", "y"]].to_numpy(), motions, times_s.to_numpy())
+    return dead_reckon(taps["time"].to_numpy(), taps[["x", "y"]].to_numpy(), motions, times_s.to_numpy())
 
 
 def label_errors(scans, walks):

@@ -97,11 +97,11 @@ def stalls(window, folder, demo, phones, table_scans):
         settle(session)
         spin(2)  # in which the garbage of loading the model is collected
     assert session.results.assessment
-    before = session.document.map.tally.scans
+    before = session.document.map.counts.scans
     with longest_stall(f"importing {table_scans:,} scans"):
         session.transfer.import_tables({table: None}, None, None, session.notices.explain)
         settle(session)
-    assert session.document.map.tally.scans == before + table_scans
+    assert session.document.map.counts.scans == before + table_scans
     with longest_stall("exporting them"):
         session.transfer.export_dataset(folder / "out.csv", ExportFilter(), long=False)
         settle(session)
@@ -118,7 +118,7 @@ def frames(window, path, cells):
         keep_model(survey, "knn")
     session = open_survey(window, path)
     session.choices.set_goal(guided=False)
-    until(lambda: session.results.layers.drawn.layer and not session.itinerary.worker.busy)
+    until(lambda: session.results.layers.drawn.layer and not session.route_planner.worker.busy)
     viewport = window.workspace.map.view.canvas.viewport()
     centre = viewport.rect().center()
 

@@ -30,7 +30,7 @@ def test_rooms_a_georeference_and_training_lead_to_a_report_that_passes(surveyor
     surveyor.type("Return")
     surveyor.press(commands.plan.draw_zones)
 
-    choose(surveyor, commands.plan.on_earth.georeference)
+    choose(surveyor, commands.plan.georeferencing.georeference)
     for corner_m in ((2, 2), (22, 12)):
         give_point(surveyor.dialog(), corner_m, SYDNEY.degrees_at(*corner_m))
     surveyor.answer("Ok")

@@ -9,7 +9,7 @@ import pytest
 
 import selfloc_core
 from android_bridge.virtual.replay import replay_phones
-from selfloc_core.editing.rehearsal import create_rehearsal, recorded_targets
+from selfloc_core.editing.replay import create_replay, recorded_targets
 from selfloc_core.exchange.importing import import_scans, read_incoming
 from selfloc_core.scans.batch import Role
 from selfloc_core.survey.loading import load_scans
@@ -116,7 +116,7 @@ def test_the_whole_job_on_the_replayed_feng_office(surveyor, feng, survey, tmp_p
     tables = [read_incoming(feng / f"database_office_{r}.csv", role=r, cell_m=0.6) for r in (Role.TRAIN, Role.TEST)]
     import_scans(survey, tables)
     path = tmp_path / "rehearsal.survey"
-    create_rehearsal(survey, path)
+    create_replay(survey, path)
     surveyor.open(path, partial(replay_phones, load_scans(survey), scans_per_s=60), recorded_targets(survey))
     assert (len(surveyor.drawn(State.TO_DO)), len(surveyor.drawn(State.TEST_TO_DO))) == (81, 27)
 

@@ -65,7 +65,7 @@ class TrainCard(Card):
 
     def _refresh(self) -> None:
         running, progress = self._training.running, self._training.progress
-        self.train.setEnabled(self._document.map.tally.scans > 0)  # with pins, they need no labels
+        self.train.setEnabled(self._document.map.counts.scans > 0)  # with pins, they need no labels
         self.train.setVisible(not running)
         self.cancel.setVisible(running)
         self.method.setEnabled(not running)

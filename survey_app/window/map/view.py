@@ -1,15 +1,20 @@
 """The canvas: zoom, pan, and the mouse in metres."""
 
+import math
+
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Signal
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QGraphicsItem, QWidget
 
+from selfloc_core.survey.floor_map import FloorMap
+from selfloc_core.survey.survey import Pin
 from survey_app.window.map.scale import MetreAxis
 from survey_app.window.map.tool import InputFilter, Position
 from survey_app.window.widgets.factories import column
 
 _MIN_SPAN_M, _MAX_SPAN_M = 1, 10_000_000
+_REACH_PX = 12
 
 
 class MapView(QWidget):
@@ -131,3 +136,10 @@ class MapView(QWidget):
     def _pan(self, start: QPointF, end: QPointF) -> None:
         self._stop_fitting()
         self._box.translateBy(QPointF(*self._metres(start)) - QPointF(*self._metres(end)))
+
+
+def pins_under(floor_map: FloorMap, view: MapView, xy_m: Position) -> dict[str, Pin]:
+    """By key. There are several where BSSIDs share a pin."""
+    away_m = {ap: math.dist(pin.xy_m, xy_m) for ap, pin in floor_map.pins.items()}
+    reach_m = min([_REACH_PX / view.pixels_per_m, *away_m.values()])
+    return {ap: pin for ap, pin in floor_map.pins.items() if away_m[ap] <= reach_m}

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QGraphicsItem, QStyleOptionGraphicsItem, QWidget
 
-from floorplans.zones import Zone, shapes_of
+from floorplans.zones import Zone, middle_of, shapes_of
 from survey_app.window.map.shapes import Shape
 from survey_app.window.map.view import MapView
 from survey_app.window.widgets.theme import COLOURS
@@ -30,7 +30,7 @@ class ZoneNames(QGraphicsItem):
         self._names, self._rect_m = [], QRectF()
         for zone in zones:
             left, bottom, right, top = shapely.bounds(zone.shape)
-            x, y = shapely.get_coordinates(shapely.maximum_inscribed_circle([zone.shape]))[0]
+            x, y = middle_of(zone.shape)
             width_m = shapely.length(shapely.intersection(zone.shape, shapely.LineString([(left, y), (right, y)])))
             self._names.append((zone.name, QPointF(x, y), width_m))
             self._rect_m |= QRectF(left, bottom, right - left, top - bottom)

@@ -59,7 +59,7 @@ class Advisor(QObject):
 
     @property
     def _wanted(self) -> bool:
-        return self._guided and self._document.map.tally.training_scans > 0
+        return self._guided and self._document.map.counts.training_scans > 0
 
     def _on_document_changed(self) -> None:
         if self._moves != self._document.map.moves:  # the model has the floor's old coordinates

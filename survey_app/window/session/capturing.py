@@ -199,7 +199,7 @@ class Capturing(QObject):
         self.latest, self.placed = active, {}
         self._ticker.start()
         self.changed.emit()
-        self._link.worker.run(start, otherwise=self._fail)
+        self._link.worker.run(start, on_error=self._fail)
 
     def close(self) -> None:
         self._ticker.stop()

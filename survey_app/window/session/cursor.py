@@ -9,8 +9,8 @@ from selfloc_core.survey.points import Point
 from selfloc_core.survey.preferences import Advance
 from survey_app.window.session.capturing import Capturing
 from survey_app.window.session.document import Choices, Document
-from survey_app.window.session.itinerary import Itinerary
 from survey_app.window.session.link import HubLink
+from survey_app.window.session.route_planner import RoutePlanner
 
 _NUDGES_PER_CELL = 4
 _POINTS_AHEAD = 8
@@ -20,15 +20,16 @@ class Cursor(QObject):
     changed = Signal()
     moved = Signal()  # by the surveyor, so the map should scroll to it
 
-    def __init__(self, document: Document, choices: Choices, capturing: Capturing, itinerary: Itinerary) -> None:
+    def __init__(self, document: Document, choices: Choices, capturing: Capturing, route_planner: RoutePlanner) -> None:
         super().__init__()
         self.xy_m: tuple[float, float] | None = None
-        self._document, self._choices, self._capturing, self._itinerary = document, choices, capturing, itinerary
+        self._document, self._choices = document, choices
+        self._capturing, self._route_planner = capturing, route_planner
         self._floor = document.map.floor
         self._advance: Advance = choices.capture_settings.advance  # STAY once the surveyor has put it somewhere
         self._from_m: tuple[float, float] | None = None
         self._scroll_pending = False
-        for signal in (document.changed, choices.changed, itinerary.changed):
+        for signal in (document.changed, choices.changed, route_planner.changed):
             signal.connect(self._update)
         capturing.moved_on.connect(self.move_on)
         self._update()
@@ -70,7 +71,7 @@ class Cursor(QObject):
         points, settings = self._document.map.points, self._choices.capture_settings
         to_do, taken = points.to_do(settings.role), {target.xy_m for target in self._capturing.placed.values()}
         near = points.nearest_first(to_do, self._from_m) if self._from_m else to_do
-        route = [] if settings.advance == Advance.NEAREST else self._itinerary.route
+        route = [] if settings.advance == Advance.NEAREST else self._route_planner.route
         ordered = dict.fromkeys([*route, *(points.members[index] for index in near[: count + len(taken)])])
         return [point for point in ordered if point.xy_m not in taken][:count]
 
@@ -85,7 +86,7 @@ class Cursor(QObject):
             self._advance = self._choices.capture_settings.advance
         if self._capturing.target:
             return
-        planning = self._advance == Advance.ROUTE and self._itinerary.pending
+        planning = self._advance == Advance.ROUTE and self._route_planner.pending
         if (self.xy_m is None or self._advance != Advance.STAY) and not planning and (ahead := self.ahead(1)):
             self._go(ahead[0].xy_m)
         else:

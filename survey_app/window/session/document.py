@@ -15,10 +15,9 @@ from selfloc_core.errors import InputError
 from selfloc_core.survey.change import Edit, History
 from selfloc_core.survey.erasing import erase_deleted
 from selfloc_core.survey.floor_map import FloorMap, read_floor_map
-from selfloc_core.survey.locks import survey_lock
 from selfloc_core.survey.preferences import CAPTURE_SETTINGS, GOAL, CaptureSettings, Goal, Preferences, write_preference
 from selfloc_core.survey.recording import Target
-from selfloc_core.survey.survey import Survey, call_with_survey
+from selfloc_core.survey.survey import Survey, call_with_survey, survey_lock
 from survey_app.window.session.notices import Notices
 from survey_app.window.session.worker import Worker
 
@@ -53,10 +52,10 @@ class Document(QObject):
         self,
         create: Callable[[Path], object] | None,
         then: Callable[[], object],
-        otherwise: Callable[[BaseException], object],
+        on_error: Callable[[BaseException], object],
     ) -> None:
         """Nothing but `close` may be used before `then` is called."""
-        self.worker.run(partial(self._open, create), lambda _: then(), otherwise)
+        self.worker.run(partial(self._open, create), lambda _: then(), on_error)
 
     @property
     def map(self) -> FloorMap:
@@ -64,7 +63,7 @@ class Document(QObject):
 
     def show_floor(self, name: str) -> None:
         self._floor_name = name
-        self.prefer("floor", name)
+        self.set_preference("floor", name)
         self.worker.run(self._read, self._show)
 
     def offer(self, targets: Sequence[Target]) -> None:
@@ -106,7 +105,7 @@ class Document(QObject):
         """Exports are offered beside the survey, under its name."""
         return self.path.with_suffix("")
 
-    def catch_up(self) -> None:
+    def reload_if_changed(self) -> None:
         """Shows what other programs have done to the file since it was last read."""
 
         def read_if_changed() -> Snapshot | None:
@@ -125,7 +124,7 @@ class Document(QObject):
     def preference(self, name: str, default: T) -> T:
         return self._preferences.get(name, default)
 
-    def prefer(self, name: str, value: object) -> None:
+    def set_preference(self, name: str, value: object) -> None:
         def keep() -> None:
             with suppress(InputError):  # the next real edit reports the problem
                 write_preference(self._survey, name, value)
@@ -152,14 +151,14 @@ class Document(QObject):
             create(self.path)
         self._survey = self._resources.enter_context(Survey(self.path))
         self._survey.database.check_pages()
-        self.view_only = self._claim()
+        self.view_only = self._acquire_lock()
         self.simulated = self._survey.simulated
         self._history = History(self._survey)
         self._preferences = Preferences(self._survey)
         self._floor_name = self.preference("floor", "")
         self.snapshot = self._read()
 
-    def _claim(self) -> str:
+    def _acquire_lock(self) -> str:
         """Takes the lock, or says why this window may only view the survey. Closing ends the history, so it erases."""
         path, lock = self.path.resolve(), survey_lock(self.path, "editing")
         try:
@@ -204,5 +203,5 @@ class Choices(QObject):
             self._keep(GOAL, goal)
 
     def _keep(self, name: str, value: object) -> None:
-        self._document.prefer(name, value)
+        self._document.set_preference(name, value)
         self.changed.emit()

@@ -15,7 +15,7 @@ from survey_app.window.session.worker import Worker
 
 
 @dataclass(frozen=True)
-class Drawn:
+class LayerResult:
     floor: str = ""
     layer: Layer | None = None
     problem: str = ""  # why there is none
@@ -27,7 +27,7 @@ class Layers(QObject):
 
     def __init__(self, document: Document) -> None:
         super().__init__()
-        self.drawn = Drawn()
+        self.drawn = LayerResult()
         self.worker = Worker("layers", document.notices)
         self._document, self._cache = document, LayerCache()
         self._chosen: LayerChoice | None = None
@@ -56,7 +56,7 @@ class Layers(QObject):
     def switch(self, on: bool) -> None:
         self._on = on
         if on and not self.choice:
-            self._chosen = LayerChoice(LayerKind.APS if self._document.map.tally.scans else LayerKind.PLANNED)
+            self._chosen = LayerChoice(LayerKind.APS if self._document.map.counts.scans else LayerKind.PLANNED)
         self._refresh()
 
     def move_aps(self, moved_m: dict[str, tuple[float, float]]) -> None:
@@ -67,12 +67,12 @@ class Layers(QObject):
 
     def leave_planning(self) -> None:
         """Once there are scans, what they show comes before a prediction."""
-        if self._chosen and self._chosen.kind.planned and self._document.map.tally.scans:
+        if self._chosen and self._chosen.kind.planned and self._document.map.counts.scans:
             self._chosen = None
             self._refresh()
 
     def set_opacity(self, opacity: float) -> None:
-        self._document.prefer("layer opacity", opacity)
+        self._document.set_preference("layer opacity", opacity)
         self.changed.emit()
 
     def show_assessment(self, assessment: Assessment | None) -> None:
@@ -94,24 +94,24 @@ class Layers(QObject):
         self.worker.drop_waiting()
         choice, floor = self.choice, self._document.map.floor.name
         if choice is None or floor != self.drawn.floor:
-            self.drawn = Drawn(floor)
+            self.drawn = LayerResult(floor)
         if choice:
             self.worker.run(
                 partial(self._draw, choice, floor, self._assessment, self._draft), partial(self._show, choice)
             )
         self.changed.emit()
 
-    def _draw(self, choice: LayerChoice, floor: str, assessment: Assessment | None, draft: Model | None) -> Drawn:
+    def _draw(self, choice: LayerChoice, floor: str, assessment: Assessment | None, draft: Model | None) -> LayerResult:
         with Survey(self._document.path) as survey:
             aps = self._cache.aps(survey, choice.kind)
             try:
                 layer = self._cache.layer(survey, choice, floor, assessment, draft, self._moved_m)
             except NoLayerError as problem:
-                return Drawn(floor, problem=str(problem), aps=aps)
+                return LayerResult(floor, problem=str(problem), aps=aps)
         layer.pixels  # noqa: B018  (colours it now, so that the window's thread does not)
-        return Drawn(floor, layer, aps=aps)
+        return LayerResult(floor, layer, aps=aps)
 
-    def _show(self, choice: LayerChoice, drawn: Drawn) -> None:
+    def _show(self, choice: LayerChoice, drawn: LayerResult) -> None:
         if (choice, drawn.floor) == (self.choice, self._document.map.floor.name):
             self.drawn = drawn
             self.changed.emit()

@@ -7,19 +7,19 @@ from PySide6.QtCore import Qt, SignalInstance
 from selfloc_core.scans.batch import Role
 from survey_app.window.session.advisor import Advisor
 from survey_app.window.session.capturing import Capturing
-from survey_app.window.session.corridors import Corridors
 from survey_app.window.session.cursor import Cursor, LeadPhone
 from survey_app.window.session.devices import DeviceManager
 from survey_app.window.session.document import Choices, Document
-from survey_app.window.session.itinerary import Itinerary
+from survey_app.window.session.health_check import HealthCheck
 from survey_app.window.session.link import HubLink, Phones
 from survey_app.window.session.notices import Notices
 from survey_app.window.session.results import Results
+from survey_app.window.session.route_planner import RoutePlanner
 from survey_app.window.session.sounds import Sounds
 from survey_app.window.session.tracking import Tracking
 from survey_app.window.session.training import Training
 from survey_app.window.session.transfer import Transfer
-from survey_app.window.session.upkeep import Upkeep
+from survey_app.window.session.walk_guide import WalkGuide
 from survey_app.window.session.walking import Walking
 
 
@@ -35,7 +35,7 @@ class Session:
             self.devices = parts.enter_context(closing(DeviceManager(self.link, notices, use_adb=use_adb)))
             self._add_capture_parts(parts)
             self.training = parts.enter_context(closing(Training(document)))
-            self.upkeep = parts.enter_context(closing(Upkeep(document, self.training)))
+            self.health_check = parts.enter_context(closing(HealthCheck(document, self.training)))
             self.results = parts.enter_context(closing(Results(document)))
             self.tracking = parts.enter_context(closing(Tracking(self.link, self.results)))
             self.transfer = parts.enter_context(closing(Transfer(document)))
@@ -50,7 +50,7 @@ class Session:
     @property
     def state_changes(self) -> tuple[SignalInstance, ...]:
         """The signals after which the available actions may have changed."""
-        parts = (self.document, self.capturing, self.advisor, self.corridors, self.cursor, self.training, self.results)
+        parts = (self.document, self.capturing, self.advisor, self.walk_guide, self.cursor, self.training, self.results)
         return (self.link.phones_changed, *(part.changed for part in parts))
 
     def close(self) -> None:
@@ -62,9 +62,11 @@ class Session:
         self.walking = Walking(document, choices, link, self.capturing)
         self.sounds = parts.enter_context(closing(Sounds(self.capturing, choices, self.notices)))
         self.advisor = parts.enter_context(closing(Advisor(document, choices)))
-        self.itinerary = parts.enter_context(closing(Itinerary(document, choices, link, self.capturing, self.advisor)))
-        self.corridors = parts.enter_context(closing(Corridors(document, choices, self.devices)))
-        self.cursor = Cursor(document, choices, self.capturing, self.itinerary)
+        self.route_planner = parts.enter_context(
+            closing(RoutePlanner(document, choices, link, self.capturing, self.advisor))
+        )
+        self.walk_guide = parts.enter_context(closing(WalkGuide(document, choices, self.devices)))
+        self.cursor = Cursor(document, choices, self.capturing, self.route_planner)
         self.lead_phone = LeadPhone(link, self.capturing, self.cursor)
 
     def _cancel_if_floor_moved(self) -> None:

@@ -24,7 +24,7 @@ class Sounds(QObject):
     def _announce(self, complete: bool) -> None:
         if self._choices.capture_settings.sound:
             self._worker.drop_waiting()
-            self._worker.run(partial(play, "success" if complete else "error"), otherwise=lambda _: QApplication.beep())
+            self._worker.run(partial(play, "success" if complete else "error"), on_error=lambda _: QApplication.beep())
 
 
 def play(name: str) -> None:

@@ -131,7 +131,7 @@ class Tracking(QObject):
             self._job = job = Job("Live positions", "switch them on again")
             self._model_number = assessment.stored.number
             self._service.locator = locator = partial(self._locate_in_job, job, assessment.stored)
-            self._worker.run(partial(self._locate, job, locator), otherwise=partial(self._fail, job))
+            self._worker.run(partial(self._locate, job, locator), on_error=partial(self._fail, job))
 
     def _locate_in_job(self, job: Job, stored: StoredModel, arrivals: Sequence[Received]) -> list[Fix | None]:
         return job.run(locate_in_job, self._document.path, stored, self._atlas_edits, arrivals)

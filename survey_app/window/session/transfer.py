@@ -48,12 +48,12 @@ class Transfer(QObject):
         layouts: Mapping[Path, Layout | None],
         role: Role | None,
         cell_m: float | None,
-        otherwise: Callable[[BaseException], object],
+        on_error: Callable[[BaseException], object],
     ) -> None:
         """Rows that name no floor go to the one on the map."""
         floor = self._document.map.floor.name
         self._import(
-            partial(import_tables, layouts=layouts, floor=floor, role=role, cell_m=cell_m), list(layouts), otherwise
+            partial(import_tables, layouts=layouts, floor=floor, role=role, cell_m=cell_m), list(layouts), on_error
         )
 
     def merge(self, path: Path, floors: Mapping[str, str]) -> None:
@@ -88,7 +88,7 @@ class Transfer(QObject):
         self,
         add: Callable[[Survey], ImportResult],
         paths: Sequence[Path],
-        otherwise: Callable[[BaseException], object] | None = None,
+        on_error: Callable[[BaseException], object] | None = None,
     ) -> None:
         stored_scans = self._document.map.recordings["scans"].sum()
 
@@ -100,7 +100,7 @@ class Transfer(QObject):
             self._document.record(lambda _: result.undo, then=lambda: self.arrived.emit(result))
 
         if self._document.allow_change():
-            self.worker.run(work, remember, partial(self._fail, otherwise or self.notices.explain))
+            self.worker.run(work, remember, partial(self._fail, on_error or self.notices.explain))
 
     def _export(self, write: Callable[[Survey], str], path: Path, *, heavy: bool) -> None:
         def work() -> str:
@@ -111,12 +111,12 @@ class Transfer(QObject):
 
         self.worker.run(work, self.notices.info.emit, partial(self._fail, self.notices.explain))
 
-    def _fail(self, otherwise: Callable[[BaseException], object], error: BaseException) -> None:
+    def _fail(self, on_error: Callable[[BaseException], object], error: BaseException) -> None:
         if isinstance(error, JobCancelled):
             self.notices.info.emit("Cancelled.")
-            self._document.catch_up()  # an import may have been committed just before
+            self._document.reload_if_changed()  # an import may have been committed just before
         else:
-            otherwise(error)
+            on_error(error)
 
     def _run(self, function: Callable[[Survey], T], *, heavy: bool) -> T:
         work = self._document.with_own_connection(function)

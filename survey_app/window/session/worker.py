@@ -10,7 +10,7 @@ from survey_app.window.session.notices import Notices
 
 _Result = TypeVar("_Result")
 _Then = Callable[[_Result], object]
-_Otherwise = Callable[[BaseException], object]
+_OnError = Callable[[BaseException], object]
 
 
 class Worker(QObject):
@@ -32,12 +32,12 @@ class Worker(QObject):
         return bool(self._unfinished)
 
     def run(
-        self, work: Callable[[], _Result], then: _Then[_Result] | None = None, otherwise: _Otherwise | None = None
+        self, work: Callable[[], _Result], then: _Then[_Result] | None = None, on_error: _OnError | None = None
     ) -> None:
         """`then` gets the result. An error goes to `otherwise` or, by default, to the user."""
         future = self._executor.submit(work)
         self._unfinished.append(future)
-        future.add_done_callback(lambda done: self._finished.emit(done, then, otherwise or self._notices.explain))
+        future.add_done_callback(lambda done: self._finished.emit(done, then, on_error or self._notices.explain))
         self.busy_changed.emit()
 
     def run_untracked(self, work: Callable[[], object]) -> None:
@@ -62,7 +62,7 @@ class Worker(QObject):
         self.drop_waiting()
         self.close()
 
-    def _deliver(self, future: Future[_Result], then: _Then[_Result] | None, otherwise: _Otherwise) -> None:
+    def _deliver(self, future: Future[_Result], then: _Then[_Result] | None, on_error: _OnError) -> None:
         self._unfinished.remove(future)
         if self._closed:
             return
@@ -70,6 +70,6 @@ class Worker(QObject):
         if future.cancelled():
             return
         if error := future.exception():
-            otherwise(error)
+            on_error(error)
         elif then:
             then(future.result())

@@ -57,20 +57,20 @@ def _next_step(session: Session) -> Advice:
             return Advice(Step.RESULTS, f"The error rests on only {assessment.measured_at}: capture the others too.")
         testing = session.choices.capture_settings.role == Role.TEST
         walked = any(walk.enabled and walk.role == Role.TRAIN for walk in floor_map.walks)
-        if session.corridors.leading or (walked and not assessment.model.site.channels.rtt):
+        if session.walk_guide.active or (walked and not assessment.model.site.channels.rtt):
             more = f"Press {'T, then ' * testing}Shift+W to walk" if session.link.connected else "Add training walks"
             return Advice(Step.RESULTS, f"{more} where the error is high and train again, or export.")
         if can_capture and testing:
             return Advice(Step.RESULTS, "Test points only measure the model: press T to capture training points.")
         more = "Capture training points" if can_capture else "Add training scans"
         return Advice(Step.RESULTS, f"{more} where the error is high and train again, or export.")
-    if session.corridors.leading and (floor_map.plan or floor_map.floor.area):
+    if session.walk_guide.active and (floor_map.plan or floor_map.floor.area):
         return _surveying_by_walks(session)
     if advice := _surveying_by_pins(session):
         return advice
     if can_capture:
         return _surveying(session)
-    if floor_map.tally.training_scans:
+    if floor_map.counts.training_scans:
         return Advice(Step.TRAIN, "Press Train to make a model.")
     if floor_map.points:
         remedy = "plug one in, or import" if session.devices.uses_adb else "import"
@@ -116,7 +116,7 @@ def _surveying(session: Session) -> Advice:
 def _surveying_by_pins(session: Session) -> Advice | None:
     """With no point captured, a walk and the APs' positions make a model. A grid with no pins is left to be clicked."""
     floor_map = session.document.map
-    if floor_map.tally.training_scans or not (floor_map.plan or floor_map.floor.area):
+    if floor_map.counts.training_scans or not (floor_map.plan or floor_map.floor.area):
         return None
     if not any(walk.enabled and walk.role == Role.UNLABELLED for walk in floor_map.walks):
         if not session.link.connected or (floor_map.points and len(floor_map.pins) < MIN_PINS):
@@ -130,7 +130,7 @@ def _surveying_by_pins(session: Session) -> Advice | None:
 
 
 def _surveying_by_walks(session: Session) -> Advice:
-    floor_map, to_walk = session.document.map, session.corridors.to_walk
+    floor_map, to_walk = session.document.map, session.walk_guide.to_walk
     walked = {walk.role for walk in floor_map.walks if walk.enabled and len(walk.path_m) > 1}
     area = floor_map.floor.area
     share_left = float(shapely.area(to_walk) / shapely.area(area)) if area and to_walk is not None else None

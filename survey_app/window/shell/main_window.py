@@ -77,7 +77,7 @@ class MainWindow(QMainWindow):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow() and self.workspace:
-            self.workspace.session.document.catch_up()  # the user may be back from a terminal, or another window
+            self.workspace.session.document.reload_if_changed()  # the user may be back from a terminal
         super().changeEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

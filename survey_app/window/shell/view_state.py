@@ -39,4 +39,4 @@ class ViewStateStore(QObject):
         self._timer.stop()
         if (state := ViewState(self._view.visible_rect_m(), self._drawer.showing)) != self._saved:
             self._saved = state
-            self._document.prefer(_PREFERENCE, state)
+            self._document.set_preference(_PREFERENCE, state)

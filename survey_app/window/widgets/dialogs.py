@@ -78,25 +78,15 @@ def ask_file_to_save(
     _ask_files(dialog, lambda paths: then(paths[0]))
 
 
-def ask_lengths(
-    parent: QWidget, title: str, explanation: str, fields_m: Mapping[str, float | None], then: Callable[..., object]
-) -> None:
-    """Calls `then` with the metres of each field. One that starts as None must be filled in."""
-    boxes = [
-        QDoubleSpinBox(suffix=" m", decimals=3, maximum=_MAX_LENGTH_M, value=start_m or 0)
-        for start_m in fields_m.values()
-    ]
-    dialog = _form(parent, title, explanation, list(zip(fields_m, boxes, strict=True)))
-
-    def allow_if_filled() -> None:
-        dialog.ok.setEnabled(all(box.value() > 0 for box in boxes))
-
-    for box in boxes:
-        box.valueChanged.connect(allow_if_filled)
-    allow_if_filled()
-    boxes[0].setFocus()
-    boxes[0].selectAll()
-    dialog.show_for(lambda: then(*(box.value() for box in boxes)))
+def ask_length(parent: QWidget, title: str, explanation: str, caption: str, then: Callable[[float], object]) -> None:
+    """In metres. It suggests none."""
+    box = QDoubleSpinBox(suffix=" m", decimals=3, maximum=_MAX_LENGTH_M)
+    dialog = _form(parent, title, explanation, [(caption, box)])
+    dialog.ok.setEnabled(False)
+    box.valueChanged.connect(lambda length_m: dialog.ok.setEnabled(length_m > 0))
+    box.setFocus()
+    box.selectAll()
+    dialog.show_for(lambda: then(box.value()))
 
 
 def ask_fields(

@@ -14,6 +14,8 @@ from PySide6.QtWidgets import (
     QMenu,
     QProgressBar,
     QPushButton,
+    QTableWidget,
+    QTableWidgetItem,
     QToolButton,
     QWidget,
 )
@@ -130,6 +132,22 @@ def choice(tooltip: str, options: Iterable[str] = ()) -> QComboBox:
     widget.setToolTip(tooltip)
     widget.addItems(list(options))
     return widget
+
+
+def read_only_table() -> QTableWidget:
+    widget = QTableWidget()
+    widget.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+    widget.verticalHeader().hide()
+    return widget
+
+
+def fill_table(table: QTableWidget, headings: list[str], rows: list[list[str]]) -> None:
+    table.setColumnCount(len(headings))
+    table.setHorizontalHeaderLabels(headings)
+    table.setRowCount(len(rows))
+    for down, texts in enumerate(rows):
+        for across, text in enumerate(texts):
+            table.setItem(down, across, QTableWidgetItem(text))
 
 
 def progress_bar(*, indeterminate: bool = False) -> QProgressBar:

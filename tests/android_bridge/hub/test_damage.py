@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from android_bridge import protocol
 from android_bridge.hub.capture import Schedule
 from android_bridge.hub.dispatcher import Dispatcher
-from android_bridge.hub.roster import Gate
+from android_bridge.hub.roster import Authenticator
 from android_bridge.hub.router import Route
 from android_bridge.hub.timing import Timing
 from selfloc_core.survey.access_points import Beacon, read_access_points
@@ -22,7 +22,7 @@ def replies_to_damage(rng, survey, count):
         receive=lambda _: [(route, inbox.pop(0)) for _ in list(inbox)],
         send=lambda _, message: replies.append(protocol.decode_from_hub(protocol.encode(message))),
     )
-    dispatcher = Dispatcher(survey, router, Gate(router, TOKEN), Timing())
+    dispatcher = Dispatcher(survey, router, Authenticator(router, TOKEN), Timing())
     hello = protocol.Hello(protocol.VERSION, TOKEN, "one", "boot", "Pixel", public_key="k" * 40)
     pong = protocol.Pong(time.time(), 5.0, protocol.Health((protocol.Fault.DOZE,), 80, 4.5, 6))
     joining = list(map(protocol.encode, [hello, *[pong] * 12]))

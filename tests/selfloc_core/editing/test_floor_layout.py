@@ -14,7 +14,7 @@ from selfloc_core.errors import InputError
 from selfloc_core.exchange.importing import import_scans, read_incoming
 from selfloc_core.survey import edits, floor_edits
 from selfloc_core.survey.floor_map import read_floor_map
-from selfloc_core.survey.floors import Floor, read_floor
+from selfloc_core.survey.floors import Floor
 from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.moving import live_models
 from selfloc_core.survey.recording import Target, begin_capture
@@ -46,7 +46,7 @@ def everything(survey):
 
 
 def spots_on_the_picture(survey):
-    floor, labels = read_floor(survey.database, "1"), load_scans(survey).rows.query("floor == '1'")
+    floor, labels = survey.floor("1"), load_scans(survey).rows.query("floor == '1'")
     spots_m = [
         labels[["x", "y"]],
         survey.recordings().query("point == 'Desk'")[["x", "y"]],
@@ -135,7 +135,7 @@ def test_cells_keep_their_names_when_the_area_changes_under_points(site):
         floor_layout.change_area(floor_layout.floor_to_edit(site, "1"), PLAN, area).apply(site)
         return {point.xy_m: point.name for point in read_floor_map(site, "1").points}
 
-    area = read_floor(site.database, "1").area
+    area = site.floor("1").area
     before = names_after(area)
     assert names_after(area - shapely.box(0, 0, 4, 14)).items() < before.items()
     grown = names_after(PLAN.outline())
@@ -151,7 +151,7 @@ def test_no_two_points_share_a_name_and_one_that_the_user_gave_stays(site):
     edits.rename_point(stop, "Front desk").apply(site)
     assert names()[4.5, 4.5] == "Front desk"
     edits.rename_point(stop, "C8").apply(site)
-    floor_layout.change_grid(read_floor(site.database, "1"), PLAN, origin_m=(0.1, 0.1)).apply(site)
+    floor_layout.change_grid(site.floor("1"), PLAN, origin_m=(0.1, 0.1)).apply(site)
     assert (names()[4.5, 4.5], len(set(names().values()))) == ("C8 (off grid)", len(names()))
 
 

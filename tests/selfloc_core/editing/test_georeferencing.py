@@ -22,7 +22,6 @@ from selfloc_core.exchange.sharing import share_survey
 from selfloc_core.live.recorder import ReceivedScan
 from selfloc_core.scans.readings import Scan
 from selfloc_core.survey import floor_edits
-from selfloc_core.survey.floors import read_floor
 from selfloc_core.survey.survey import Survey
 from survey_app.cli.main import app
 from tests.kept_models import add, keep_model
@@ -45,7 +44,7 @@ def site(survey):
 
 def corners_deg(survey, floor="1"):
     corners_m = survey.plan(floor).frame.to_metres([(0, 0), (500, 300)])
-    return pytest.approx(read_floor(survey.database, floor).georeference.to_degrees(corners_m), abs=1e-9)
+    return pytest.approx(survey.floor(floor).georeference.to_degrees(corners_m), abs=1e-9)
 
 
 def selfloc(*words):

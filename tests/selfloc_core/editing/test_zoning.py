@@ -19,7 +19,7 @@ from selfloc_core.scans.batch import Role
 from selfloc_core.survey import floor_edits
 from selfloc_core.survey.erasing import erase_deleted
 from selfloc_core.survey.floor_map import read_floor_map
-from selfloc_core.survey.floors import Note, read_floor
+from selfloc_core.survey.floors import Note
 from selfloc_core.survey.survey import Survey
 from survey_app.cli.main import app
 from tests.plan_files import encoded, picture, with_width
@@ -31,7 +31,7 @@ zone_lists = st.lists(st.builds(Zone, st.sampled_from("abcde"), boxes), max_size
 
 
 def floor_of(survey):
-    return read_floor(survey.database, "")
+    return survey.floor("")
 
 
 def areas(survey):

@@ -5,10 +5,10 @@ from PIL import Image
 
 from selfloc_core.errors import InputError
 from selfloc_core.experiments.catalogue import STUDIES, Preset
-from selfloc_core.experiments.conditions import LabelUnit, Probe, Recipe
+from selfloc_core.experiments.conditions import LabelUnit, Perturbation, Recipe
 from selfloc_core.experiments.model_store import ModelStore
 from selfloc_core.experiments.runner import Experiment, run_experiment
-from selfloc_core.experiments.studies import Designer
+from selfloc_core.experiments.studies import StudyDesigns
 from selfloc_core.survey.storing import add_scans
 from selfloc_core.tables.scan_table import from_table, to_table
 from selfloc_core.training.options import TrainingOptions
@@ -21,9 +21,9 @@ SCANS = from_table(pd.concat([stops(GRID, device=phone, name=phone) for phone in
 @pytest.mark.parametrize("name", STUDIES)
 @pytest.mark.parametrize("preset", Preset)
 def test_each_study_has_distinct_conditions_with_valid_settings(name, preset):
-    conditions = list(getattr(Designer(SCANS, SCANS, preset, {}), name)())
+    conditions = list(getattr(StudyDesigns(SCANS, SCANS, preset, {}), name)())
     assert len({(condition.series, condition.value) for condition in conditions}) == len(conditions) > 2
-    trials = {(c.series, str(c.recipe.options.method_settings()), str(c.recipe), c.probe) for c in conditions}
+    trials = {(c.series, str(c.recipe.options.method_settings()), str(c.recipe), c.perturbation) for c in conditions}
     assert len(trials) == len(conditions)
 
 
@@ -39,8 +39,8 @@ def test_coarse_cells_move_labels_to_their_centres():
     assert set(Recipe(TrainingOptions(), cell_m=4).training_scans(SCANS).rows["x"]) == {2, 6, 10}
 
 
-def test_a_probe_removes_aps_per_recording_and_injects_offsets():
-    plain, probed = to_table(SCANS), to_table(Probe(aps=2, range_offset_m=3).test_scans(SCANS, 0))
+def test_a_perturbation_removes_aps_per_recording_and_injects_offsets():
+    plain, probed = to_table(SCANS), to_table(Perturbation(aps=2, range_offset_m=3).test_scans(SCANS, 0))
     ranges = probed.filter(like="rtt")
     assert set(ranges.notna().groupby(probed["recording"]).any().sum(axis=1)) == {2}
     assert np.nanmax(np.abs(ranges - plain.filter(like="rtt") - 3)) < 1e-9

@@ -51,8 +51,8 @@ def test_errors_are_correlated_only_between_near_positions():
 
 
 def test_a_phone_shifts_its_readings_by_its_offsets():
-    handsets = [SimulatedPhone("a", "plain"), SimulatedPhone("b", "shifted", range_offset_m=2, rssi_offset_db=-5)]
-    scans = simulate_stops(HALL, [(5, 5)], 300, handsets=handsets)
+    phones = [SimulatedPhone("a", "plain"), SimulatedPhone("b", "shifted", range_offset_m=2, rssi_offset_db=-5)]
+    scans = simulate_stops(HALL, [(5, 5)], 300, phones=phones)
     values, _ = Channels(("ap",), ("ap",)).measure(scans)
     assert np.nanmean(values[300:], axis=0) - np.nanmean(values[:300], axis=0) == pytest.approx((2, -5), abs=0.5)
 

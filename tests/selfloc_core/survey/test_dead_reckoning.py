@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from selfloc_core.survey.dead_reckoning import reckon
+from selfloc_core.survey.dead_reckoning import dead_reckon
 from tests.motion import walking
 
 # Round three sides of a block, with a pause at the first corner.
@@ -12,7 +12,7 @@ TIMES_S = np.arange(33.0)
 def errors_m(motions, route=ROUTE, tapped=(0, -1), times_s=TIMES_S):
     taps = route[list(tapped)]
     true_m = np.column_stack([np.interp(times_s, route[:, 0], axis) for axis in route.T[1:]])
-    return np.linalg.norm(reckon(taps[:, 0], taps[:, 1:], motions, times_s) - true_m, axis=1)
+    return np.linalg.norm(dead_reckon(taps[:, 0], taps[:, 1:], motions, times_s) - true_m, axis=1)
 
 
 @pytest.mark.parametrize("north_deg", [0, 77, -160])

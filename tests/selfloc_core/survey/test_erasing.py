@@ -16,10 +16,9 @@ from selfloc_core.survey import edits, models
 from selfloc_core.survey.erasing import ERASURES, erase_deleted
 from selfloc_core.survey.inventory import Inventory
 from selfloc_core.survey.loading import load_scans
-from selfloc_core.survey.locks import survey_lock
 from selfloc_core.survey.recording import Target, append_motion, append_scans, begin_capture, origin_of
 from selfloc_core.survey.storing import discard_added
-from selfloc_core.survey.survey import Survey
+from selfloc_core.survey.survey import Survey, survey_lock
 from selfloc_core.survey.time_ranges import TimeRange, edit_time_range
 from selfloc_core.survey.walks import Waypoint, add_waypoint
 from selfloc_core.tables.scan_table import to_table
@@ -49,7 +48,7 @@ def capture_walk(survey, name="Back office"):
 
 
 def test_every_table_is_erased_merged_and_shared_or_is_known_not_to_be(survey, tmp_path):
-    """For a new table: fill it here, give it an entry in `ERASURES`, and copy it in `take_over`."""
+    """For a new table: fill it here, give it an entry in `ERASURES`, and copy it in `copy_from`."""
     [deleted, *_] = add(survey, stops(CORNERS))
     capture_walk(survey)
     edits.discard([deleted]).apply(survey)

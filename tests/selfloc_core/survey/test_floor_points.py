@@ -9,7 +9,7 @@ from PIL import Image
 from floorplans.frame import rotation
 from floorplans.grid import Grid
 from floorplans.plan import Plan
-from selfloc_core.editing.rehearsal import create_rehearsal, recorded_targets
+from selfloc_core.editing.replay import create_replay, recorded_targets
 from selfloc_core.errors import InputError
 from selfloc_core.scans.batch import Role
 from selfloc_core.scans.readings import Kind, Reading, Scan
@@ -111,12 +111,12 @@ def test_a_rehearsal_offers_just_the_recorded_points(gridded, plan, tmp_path):
     edits.switch(capture(gridded, (5, 1)), on=False).apply(gridded)
     floor_edits.change_floor(gridded, "2", "2", 3.5).apply(gridded)
     suggested = recorded_targets(gridded)
-    create_rehearsal(gridded, tmp_path / "again.survey")
+    create_replay(gridded, tmp_path / "again.survey")
 
     with Survey(tmp_path / "again.survey") as rehearsal:
         floor_map = read_floor_map(rehearsal, suggested=suggested)
         assert (floor_map.plan, floor_map.floor.area) == (gridded.plan(""), shapely.box(0, 0, 10, 2))
-        assert (floor_map.floor_names, floor_map.tally.scans) == (("", "2"), 0)
+        assert (floor_map.floor_names, floor_map.counts.scans) == (("", "2"), 0)
         assert [floor.elevation_m for floor in rehearsal.floors()] == [0, 3.5]
         assert floor_map.points.at((1, 1), Role.TEST).name == "Desk again"
         capture(rehearsal, (1, 1))
@@ -131,7 +131,7 @@ def test_the_rehearsal_of_a_survey_of_walks_begins_with_them(survey, tmp_path):
         motion={("lap", "A"): walking(route)},
     )
     add_scans(survey, scans)
-    create_rehearsal(survey, tmp_path / "again.survey")
+    create_replay(survey, tmp_path / "again.survey")
     with Survey(tmp_path / "again.survey") as rehearsal:
         copied = load_scans(rehearsal)
     assert (recorded_targets(survey), len(copied), list(copied.motion)) == ([], len(scans), [("lap", "A")])

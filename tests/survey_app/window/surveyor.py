@@ -104,8 +104,8 @@ class Surveyor:
             QTest.keySequence(QApplication.focusWidget() or self.window, QKeySequence(key))
 
     def route(self):
-        self.wait(lambda: not self.session.itinerary.worker.busy)
-        return self.session.itinerary.route
+        self.wait(lambda: not self.session.route_planner.worker.busy)
+        return self.session.route_planner.route
 
     def await_capture(self):
         self.wait(lambda: self.session.capturing.target is None)

@@ -121,10 +121,10 @@ def test_a_table_imported_twice_is_pointed_out_and_taken_back(in_blank, tmp_path
     monkeypatch.setattr(transfer, "_LIGHT_BYTES", 0)  # so that a child process does it
     in_blank.import_table(tmp_path / "scans.csv")
     assert "imported before" in in_blank.dialog().findChild(QLabel).text()
-    assert in_blank.session.document.map.tally.scans == 32
+    assert in_blank.session.document.map.counts.scans == 32
     click_button(in_blank, "Undo the import")
     in_blank.settle()
-    assert in_blank.session.document.map.tally.scans == 16
+    assert in_blank.session.document.map.counts.scans == 16
 
 
 def test_another_survey_merges_into_the_floor_that_the_user_names(surveyor, survey, tmp_path):

@@ -22,7 +22,7 @@ def give_point(dialog, xy_m, degrees):
 def test_clicked_points_are_checked_applied_undone_and_removed(surveyor, survey):
     floor_layout.start_floor("", PLAN).apply(survey)
     surveyor.open(survey.path)
-    choose(surveyor, commands(surveyor).on_earth.georeference)
+    choose(surveyor, commands(surveyor).georeferencing.georeference)
     dialog = surveyor.dialog()
     for xy_m in ((2, 2), (22, 2)):
         assert not dialog.ok.isEnabled()
@@ -38,7 +38,7 @@ def test_clicked_points_are_checked_applied_undone_and_removed(surveyor, survey)
     on_plan_m = floor_map(surveyor).floor.georeference.to_metres(SYDNEY.degrees_at(9, 9))
     assert on_plan_m == pytest.approx(np.array([(9, 9)]), abs=0.1)
 
-    choose(surveyor, commands(surveyor).on_earth.georeference)
+    choose(surveyor, commands(surveyor).georeferencing.georeference)
     for row in list(surveyor.dialog().rows):
         surveyor.click(row.remove)
     surveyor.answer("Ok")
@@ -53,7 +53,7 @@ def test_a_floor_is_turned_and_dragged_over_another_and_takes_its_georeference(s
     floor_layout.start_floor("2", PLAN).apply(survey)
     floor_edits.set_georeference("2", SYDNEY).apply(survey)
     surveyor.open(survey.path)
-    choose(surveyor, commands(surveyor).on_earth.align_floor)
+    choose(surveyor, commands(surveyor).georeferencing.align_floor)
     dialog = surveyor.dialog()
     view = dialog.preview.view
     dialog.angle.setValue(90)

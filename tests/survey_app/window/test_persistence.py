@@ -112,10 +112,10 @@ def test_the_window_shows_what_a_command_did_and_its_undo_spares_that(surveyor, 
     assert CliRunner().invoke(app, ["import", str(two_floors), str(table)]).exit_code == 0
     surveyor.type()  # which comes back to the window
     surveyor.settle()
-    assert surveyor.session.document.map.tally.scans == 96 - 2 + 5
+    assert surveyor.session.document.map.counts.scans == 96 - 2 + 5
     surveyor.type("Ctrl+Z")
     surveyor.settle()
-    assert surveyor.session.document.map.tally.scans == 96 + 5
+    assert surveyor.session.document.map.counts.scans == 96 + 5
 
 
 def test_capturing_and_editing_leave_no_widget_thread_or_handle_behind(in_demo):
@@ -156,7 +156,7 @@ def test_a_full_disk_refuses_the_change_and_the_work_goes_on_once_there_is_room(
         surveyor.settle()
         if max_pages == 1:
             surveyor.wait_for_notice("No room to write")
-        assert len(load_scans(survey)) == document.map.tally.scans == scans
+        assert len(load_scans(survey)) == document.map.counts.scans == scans
 
 
 def test_a_damaged_or_newer_file_is_refused_untouched_and_the_open_survey_stays(surveyor, two_floors, tmp_path):

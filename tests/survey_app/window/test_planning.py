@@ -126,13 +126,13 @@ def test_from_a_plan_to_a_live_dot_with_no_labelled_point(surveyor, tmp_path):
     assert all(math.dist(document.map.pins[key].xy_m, TRUE_M[key]) < 0.2 for key in others)
     with Survey(path) as survey:
         assert display_names(survey)[first] == "Planned 1"
-    assert "press Train" in advice(surveyor)
+    assert "press Steps, then Train" in advice(surveyor)
 
     surveyor.click(surveyor.workspace.header.steps)  # in a window this small, the AP list took their place
     surveyor.train("radio-map")
     tracking, devices = surveyor.session.tracking, surveyor.session.devices
     surveyor.wait(lambda: any(phone.track_point for phone in tracking.statuses("", devices.rows).values()))
-    assert document.map.tally.training_scans == 0
+    assert document.map.counts.training_scans == 0
     assert "predicted, not measured" in surveyor.cards.results.note.text()
     assert "predicted, not measured" in prediction(surveyor).caption
     with Survey(path) as survey:

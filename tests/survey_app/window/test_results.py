@@ -171,7 +171,7 @@ def test_live_phones_are_followed_tested_kept_shown_full_screen_and_missed(surve
     assert not commands.keep.isChecked()
     surveyor.press(commands.keep)
     pressed_s = time.time()
-    surveyor.wait(lambda: max(dot.sighting.time_s for dot in dots.values()) > pressed_s)
+    surveyor.wait(lambda: max(dot.track_point.time_s for dot in dots.values()) > pressed_s)
     surveyor.settle()
     surveyor.press(commands.keep)
     surveyor.wait_for_notice("as unlabelled data")

@@ -116,7 +116,7 @@ def test_with_phones_that_cannot_range_guidance_leads_along_the_corridors(survey
     area = shapely.box(0, 0, 30, 6).difference(shapely.box(-1, 2.95, 27, 3.05))
     floor_edits.set_area("", area).apply(survey)
     surveyor.open(survey.path, quick_phones)
-    corridors, advice = surveyor.session.corridors, surveyor.workspace.header.advice
+    corridors, advice = surveyor.session.walk_guide, surveyor.workspace.header.advice
     surveyor.wait(lambda: corridors.to_walk == area)
     assert "cannot range here, so press Shift+W" in advice.text()
 
@@ -128,7 +128,7 @@ def test_with_phones_that_cannot_range_guidance_leads_along_the_corridors(survey
         assert [hatched.contains(QPointF(10, y)) for y in (2.5, 3.5)] == [False, y_m == 2]
 
     keep_model(survey)
-    surveyor.session.document.catch_up()
+    surveyor.session.document.reload_if_changed()
     surveyor.wait(lambda: advice.text().startswith("Press Shift+W to walk where the error is high"))
 
 

@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
 from selfloc_core.scans.batch import Role
 from survey_app.window.features.capture.guide_panel import GuidePanel
-from survey_app.window.features.capture.keys import CursorKeys
 from survey_app.window.features.capture.options import show_options
 from survey_app.window.features.capture.phones import (
     ask_to_connect,
@@ -18,9 +18,19 @@ from survey_app.window.features.capture.phones import (
 from survey_app.window.features.capture.walks import WalkTool
 from survey_app.window.map.toolbox import Toolbox
 from survey_app.window.map.view import MapView
+from survey_app.window.session.cursor import Cursor
 from survey_app.window.session.session import Session
 from survey_app.window.widgets.drawer import Drawer
 from survey_app.window.widgets.factories import Menus, action, switch
+
+_Key = Qt.Key
+_HEADINGS: dict[int, tuple[int, int]] = {
+    _Key.Key_Left: (-1, 0),
+    _Key.Key_Right: (1, 0),
+    _Key.Key_Down: (0, -1),
+    _Key.Key_Up: (0, 1),
+}
+_CAPTURE_KEYS = (_Key.Key_Space, _Key.Key_Return, _Key.Key_Enter)
 
 
 class CaptureCommands(QObject):
@@ -88,14 +98,33 @@ class CaptureCommands(QObject):
             self._session.devices.close_network()
 
     def _refresh(self) -> None:
-        capturing, settings, devices = (
-            self._session.capturing,
-            self._session.choices.capture_settings,
-            self._session.devices,
-        )
+        capturing, devices = self._session.capturing, self._session.devices
+        settings = self._session.choices.capture_settings
         self.cancel.setEnabled(bool(capturing.running or capturing.placed) and not self._session.walking.running)
         for needs_phones in (self.walk, self.waypoints):
             needs_phones.setEnabled(bool(devices.rows))
         self.testing.setChecked(settings.role == Role.TEST)
         self.stagger.setChecked(settings.staggered)
         self.network.setChecked(devices.network_endpoint is not None)
+
+
+class CursorKeys(QObject):
+    entered = Signal()  # acts like a click at the cursor
+
+    def __init__(self, cursor: Cursor, view: MapView, tools: Toolbox) -> None:
+        super().__init__(view)
+        self._cursor, self._tools = cursor, tools
+        view.canvas.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not (isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress):
+            return False
+        if not isinstance(self._tools.current, WalkTool | None):
+            return False
+        if heading := _HEADINGS.get(event.key()):
+            fine = Qt.KeyboardModifier.ShiftModifier in event.modifiers()
+            (self._cursor.nudge if fine else self._cursor.step)(heading)
+            return True
+        if event.key() in _CAPTURE_KEYS and not event.isAutoRepeat():  # a held key would capture the next cell too
+            self.entered.emit()
+        return event.key() in _CAPTURE_KEYS

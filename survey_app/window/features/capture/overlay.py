@@ -34,8 +34,8 @@ class CaptureOverlay(QObject):
         self.cursor_mark = CursorMark()
         view.add(self.suspect_rings, self.cursor_mark)
 
-        session.itinerary.changed.connect(self._show_route)
-        session.corridors.changed.connect(self._show_route)
+        session.route_planner.changed.connect(self._show_route)
+        session.walk_guide.changed.connect(self._show_route)
         session.capturing.changed.connect(self._show_route)
         session.tracking.switched.connect(self._show_route)
         session.advisor.changed.connect(self._show_suspects)
@@ -46,14 +46,14 @@ class CaptureOverlay(QObject):
         self._show_cursor()
 
     def _show_route(self) -> None:
-        itinerary, busy_m = self._session.itinerary, [target.xy_m for target in self._session.capturing.targets]
-        hidden = self._session.walking.running or self._session.corridors.leading or self._session.tracking.on
-        route = [] if hidden else itinerary.route
+        route_planner, busy_m = self._session.route_planner, [target.xy_m for target in self._session.capturing.targets]
+        hidden = self._session.walking.running or self._session.walk_guide.active or self._session.tracking.on
+        route = [] if hidden else route_planner.route
         numbers = [(str(number), p.xy_m) for number, p in enumerate(route, 1) if p.xy_m not in busy_m]
         x, y = np.reshape([xy_m for _, xy_m in numbers], (-1, 2)).T
         self._badges.setData(x=x, y=y)
         self.route_numbers.show_labels(numbers)
-        self.route.show_lines(itinerary.legs_m.get(point, ()) for point in route)
+        self.route.show_lines(route_planner.legs_m.get(point, ()) for point in route)
 
     def _show_suspects(self) -> None:
         suspects = self._session.advisor.suspect_labels[:_MAX_SUSPECTS_DRAWN]

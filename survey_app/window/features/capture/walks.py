@@ -99,8 +99,8 @@ class WalksLayer(QObject):
         view.add(self._waypoints)
         session.advisor.changed.connect(self._show_walks)  # also emitted when the floor changes
         session.tracking.switched.connect(self._show_walks)
-        for signal in (session.corridors.changed, session.tracking.switched):
-            signal.connect(self._show_corridors)
+        for signal in (session.walk_guide.changed, session.tracking.switched):
+            signal.connect(self._show_to_walk)
         session.walking.changed.connect(self._show_current)
         self._show_walks()
 
@@ -119,8 +119,8 @@ class WalksLayer(QObject):
         starts = [(name, (path_m[0, 0], path_m[0, 1])) for name, path_m in named if len(path_m)]
         self.names.show_labels(starts if len(starts) <= _MAX_NAMED else ())
 
-    def _show_corridors(self) -> None:
-        self.to_walk.show_shape(None if self._session.tracking.on else self._session.corridors.to_walk)
+    def _show_to_walk(self) -> None:
+        self.to_walk.show_shape(None if self._session.tracking.on else self._session.walk_guide.to_walk)
 
     def _show_current(self) -> None:
         path_m = np.reshape(self._session.walking.path_m, (-1, 2))

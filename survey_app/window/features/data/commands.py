@@ -91,10 +91,7 @@ class DataCommands(QObject):
         ModelDialog(self._document, self._transfer, self._results.assessment, self._parent).open()
 
     def _share(self) -> None:
-        title, stem = (
-            "Share a copy, without tracks or anything deleted",
-            f"{self._document.export_stem} shared",
-        )
+        title, stem = "Share a copy, without tracks or anything deleted", f"{self._document.export_stem} shared"
         ask_file_to_save(self._parent, title, stem, {"Survey": "survey"}, self._transfer.share, may_replace=False)
 
     def _show_import_result(self, result: ImportResult) -> None:

@@ -18,7 +18,7 @@ from selfloc_core.tables.sheets.sheet import Head
 from survey_app.window.features.data.layout_dialog import LayoutDialog
 from survey_app.window.session.notices import Notices
 from survey_app.window.session.transfer import Transfer
-from survey_app.window.widgets.dialogs import Button, FormDialog, ask_lengths
+from survey_app.window.widgets.dialogs import Button, FormDialog, ask_length
 from survey_app.window.widgets.factories import choice, label
 
 _DONE = {"import": "Imported", "merge": "Merged"}
@@ -62,7 +62,7 @@ class Importing:
     def _ask_or_explain(self, error: BaseException) -> None:
         if isinstance(error, CellSizeNeeded):
             explanation = "X and Y in this table count grid cells, and the file does not say how large those are."
-            ask_lengths(self._parent, "Cell size", explanation, {"One cell": None}, self._use_cell_m)
+            ask_length(self._parent, "Cell size", explanation, "One cell", self._use_cell_m)
         elif isinstance(error, LayoutNeeded) and error.path:
             self.ask_layout(error.path, error)
         else:

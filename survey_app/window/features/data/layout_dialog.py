@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from msgspec.structs import replace
 from PySide6.QtCore import QRegularExpression, QTimer
 from PySide6.QtGui import QRegularExpressionValidator
-from PySide6.QtWidgets import QDialogButtonBox, QGridLayout, QLineEdit, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QDialogButtonBox, QGridLayout, QLineEdit, QWidget
 
 from selfloc_core.tables.guessing import TablePreview, guess_layout, preview, with_meanings
 from selfloc_core.tables.layouts import Layout, Recordings, find_layout, presets, write_layout
@@ -17,7 +18,7 @@ from selfloc_core.tables.sheets.sheet import Head
 from survey_app.window.features.data.columns import Columns
 from survey_app.window.session.transfer import Transfer
 from survey_app.window.widgets.dialogs import FormDialog, ask_file_to_save, ask_files_to_open
-from survey_app.window.widgets.factories import STRETCH, choice, label, restyle, row
+from survey_app.window.widgets.factories import STRETCH, choice, fill_table, label, read_only_table, restyle, row
 
 _GUESS, _FROM_FILE = "A guess from the header", "A saved layout…"
 _RECORDINGS: dict[str, Recordings] = {
@@ -50,9 +51,7 @@ class LayoutDialog(FormDialog):
         self.unheard_range, self.unheard_rssi = _numbers_box("100000"), _numbers_box("-100")
         self.recordings, self.dates = choice("Where no column names it", _RECORDINGS), choice("In 03/04/2026", _DATES)
         self.status = label(wrap=True)
-        self.result_table = QTableWidget()
-        self.result_table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-        self.result_table.verticalHeader().hide()
+        self.result_table = read_only_table()
         self.result_table.verticalHeader().setDefaultSectionSize(22)
         self.result_table.setFixedHeight(112)
         save = self.buttons.addButton("Save the layout…", QDialogButtonBox.ButtonRole.ResetRole)
@@ -142,13 +141,7 @@ class LayoutDialog(FormDialog):
         self.ok.setDefault(not warnings)  # so that Enter in a box never overrides a warning
         self.ok.setText("Import anyway" if warnings else "Import")
         shown = result.table.loc[:, (result.table != "").any()].iloc[:_SHOWN_ROWS, :_SHOWN_COLUMNS]
-        self.result_table.setRowCount(len(shown))
-        self.result_table.setColumnCount(shown.shape[1])
-        self.result_table.setHorizontalHeaderLabels(list(shown.columns))
-        for down, values in enumerate(shown.itertuples(index=False)):
-            for across, value in enumerate(values):
-                text = "" if pd.isna(value) else f"{round(value, 3):.14g}" if isinstance(value, float) else str(value)
-                self.result_table.setItem(down, across, QTableWidgetItem(text))
+        fill_table(self.result_table, list(shown.columns), shown.map(_cell_text).to_numpy().tolist())
         self.result_table.resizeColumnsToContents()
 
     def _save(self) -> None:
@@ -162,6 +155,10 @@ class LayoutDialog(FormDialog):
 
     def _on_closed(self) -> None:
         self._open = False
+
+
+def _cell_text(value: Any) -> str:
+    return "" if pd.isna(value) else f"{round(value, 3):.14g}" if isinstance(value, float) else str(value)
 
 
 def _numbers_box(example: str) -> QLineEdit:

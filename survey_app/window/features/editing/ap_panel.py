@@ -15,10 +15,9 @@ from selfloc_core.survey.survey import Pin, Survey
 from survey_app.window.features.editing.ap_layer import ApLayer, PinTool
 from survey_app.window.features.editing.ap_tree import ApTree
 from survey_app.window.features.editing.panel import Panel
-from survey_app.window.map.pins import pins_under
 from survey_app.window.map.tool import Position
 from survey_app.window.map.toolbox import Toolbox
-from survey_app.window.map.view import MapView
+from survey_app.window.map.view import MapView, pins_under
 from survey_app.window.session.session import Session
 from survey_app.window.widgets.dialogs import ask_name
 from survey_app.window.widgets.factories import STRETCH, action, action_button, column, counted, label, row, switch
@@ -109,7 +108,7 @@ class ApPanel(Panel):
 
     def draw_on_map(self, shown: bool) -> None:
         self.on_map.setChecked(shown)
-        self._document.prefer(_ON_THE_MAP, shown)
+        self._document.set_preference(_ON_THE_MAP, shown)
         self.refresh()
         self._draw()
 

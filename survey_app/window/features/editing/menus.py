@@ -46,10 +46,8 @@ class EditMenus(QObject):
 
     def for_phone(self, name: str, *, on: bool) -> QMenu:
         recordings = self._document.map.recordings
-        menu, selection = (
-            popup_menu(self._parent),
-            Selection(f"the scans of {name}", recordings[recordings["device"] == name]),
-        )
+        menu = popup_menu(self._parent)
+        selection = Selection(f"the scans of {name}", recordings[recordings["device"] == name])
         add_item(menu, "Rename…", "pencil-outline", partial(self._ask_phone_name, name))
         self._add_roles(menu, selection)
         text, icon_name = ("Switch off", "eye-off-outline") if on else ("Switch on", "eye-outline")

@@ -17,11 +17,11 @@ _Index = QModelIndex | QPersistentModelIndex
 _Role = Qt.ItemDataRole
 
 
-def time_text(time_s: float, form: str = "d MMM HH:mm:ss") -> str:
+def time_text(time_s: float) -> str:
     if math.isnan(time_s):
         return ""
     if EARLIEST_DATE_S <= time_s < 1000 * EARLIEST_DATE_S:
-        return QDateTime.fromSecsSinceEpoch(int(time_s)).toString(form)
+        return QDateTime.fromSecsSinceEpoch(int(time_s)).toString("d MMM HH:mm:ss")
     return f"{time_s:,.1f} s"
 
 

@@ -34,7 +34,7 @@ class PlanCommands(QObject):
         self._document, self._view, self._tools, self._parent = session.document, view, tools, parent
         self.editor = FloorEditor(session)
         self._placement = PlanPlacement(self.editor, view, parent)
-        self.on_earth = GeoreferenceCommands(self.editor, view, parent)
+        self.georeferencing = GeoreferenceCommands(self.editor, view, parent)
         self._tool_actions: dict[type[FloorTool], QAction] = {}
 
         self.open_plan = make("Open plan…", "floor-plan", self._ask_file, "Ctrl+Shift+O", short_text="Open")
@@ -61,7 +61,7 @@ class PlanCommands(QObject):
         self.secondary = [
             [self.plan_aps],
             [self.set_scale, self.crop, self.rotate, self.choose_layers, self.align],
-            self.on_earth.actions,
+            self.georeferencing.actions,
             [self.add_floor, self.change_floor, self.remove_floor],
         ]
         self.menus: Menus = {

@@ -25,13 +25,7 @@ def add_place_items(menu: QMenu, parent: QWidget, editor: FloorEditor, xy_m: Pos
         box = QLineEdit(note.text if note else "", maxLength=markings.MAX_NOTE_LENGTH)
         explanation = "The map shows it here. It stays out of exports and shared copies. Empty it to remove it."
         write = partial(markings.write_note, xy_m=note.xy_m if note else at_m)
-        ask_fields(
-            parent,
-            "Note",
-            explanation,
-            {"Note": box},
-            lambda: change(partial(write, text=box.text())),
-        )
+        ask_fields(parent, "Note", explanation, {"Note": box}, lambda: change(partial(write, text=box.text())))
 
     menu.addSeparator()
     note = markings.note_near(floor, at_m, spacing_m / 2)

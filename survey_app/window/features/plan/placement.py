@@ -165,9 +165,8 @@ class PlanPlacement:
     def _announce(self, drawing: Drawing) -> None:
         self._view.fit()
         floor, aps = self._editor.map.floor, len(drawing.access_points)
-        found = f"{counted(aps, 'AP')} pinned. " * bool(aps) + f"{counted(len(floor.zones), 'room')} named." * bool(
-            floor.zones
-        )
+        found = f"{counted(aps, 'AP')} pinned. " if aps else ""
+        found += f"{counted(len(floor.zones), 'room')} named." if floor.zones else ""
         if floor.area is None:
             advice = "No walls were found, so the grid covers the whole plan. Press Area to draw where people can walk."
             self._editor.notices.info.emit(f"{advice} {found}".strip())

@@ -14,9 +14,8 @@ from selfloc_core.survey.floor_map import FloorMap, grid_area
 from selfloc_core.survey.preferences import MAX_GOAL_M, MIN_GOAL_M
 from selfloc_core.survey.survey import Pin
 from survey_app.window.features.plan.editor import FloorEditor, FloorTool, number_box
-from survey_app.window.map.pins import pins_under
 from survey_app.window.map.tool import Position
-from survey_app.window.map.view import MapView
+from survey_app.window.map.view import MapView, pins_under
 from survey_app.window.widgets.factories import button, label
 from survey_app.window.widgets.theme import COLOURS
 

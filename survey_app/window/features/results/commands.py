@@ -76,7 +76,7 @@ class ResultsCommands(QObject):
     def _refresh(self) -> None:
         session, tracking = self._session, self._session.tracking
         has_model = session.results.assessment is not None
-        has_content = bool(session.document.map.tally.scans or session.document.map.pins)
+        has_content = bool(session.document.map.counts.scans or session.document.map.pins)
         recordings = session.document.map.recordings
         self.show_heatmap.setEnabled(has_content)
         self.show_heatmap.setChecked(session.results.layers.choice is not None)

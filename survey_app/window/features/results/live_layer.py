@@ -33,7 +33,7 @@ class LiveDot(pg.ItemGroup):  # type: ignore[misc]
         super().__init__()
         self.setZValue(_Z_ABOVE_POINTS)
         self.colour, self._size = colour, size
-        self.sighting: TrackPoint | None = None
+        self.track_point: TrackPoint | None = None
         self.stale: bool | None = None
         self.trail = QGraphicsPathItem(self)
         self.trail.setOpacity(0.55)
@@ -84,15 +84,15 @@ class LiveDot(pg.ItemGroup):  # type: ignore[misc]
         self._label_box.setVisible(slot is not None)
         return [] if slot is None else [slot.translated(at_px)]
 
-    def show_sighting(self, sighting: TrackPoint, *, stale: bool) -> None:
-        if sighting is not self.sighting:
-            self.sighting, fix = sighting, sighting.fix
-            if sighting.zone != self._zone:
-                self._show_label(sighting.zone)
+    def show_track_point(self, track_point: TrackPoint, *, stale: bool) -> None:
+        if track_point is not self.track_point:
+            self.track_point, fix = track_point, track_point.fix
+            if track_point.zone != self._zone:
+                self._show_label(track_point.zone)
             self.setPos(fix.x, fix.y)
             self.circle.setScale(fix.radius)
             trail = QPainterPath()
-            trail.addPolygon(QPolygonF([QPointF(x - fix.x, y - fix.y) for _, x, y in sighting.trail]))
+            trail.addPolygon(QPolygonF([QPointF(x - fix.x, y - fix.y) for _, x, y in track_point.trail]))
             self.trail.setPath(trail)
         if stale != self.stale:
             self.stale = stale
@@ -131,7 +131,7 @@ class LiveLayer:
                 if name not in self.dots:
                     self.dots[name] = LiveDot(name, colours[name], self._size)
                     self._view.add(self.dots[name])
-                self.dots[name].show_sighting(phone.track_point, stale=bool(phone.problem))
+                self.dots[name].show_track_point(phone.track_point, stale=bool(phone.problem))
         self._place_labels()
 
     def _place_labels(self) -> None:

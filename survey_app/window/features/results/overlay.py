@@ -58,7 +58,7 @@ class ResultsOverlay(QWidget):
 
     def _show_layer(self) -> None:
         layer = self._layers.drawn.layer
-        self.legend.setVisible(self._session.document.map.tally.scans > 0 or self._layers.choice is not None)
+        self.legend.setVisible(self._session.document.map.counts.scans > 0 or self._layers.choice is not None)
         self.heatmap.setVisible(layer is not None)
         self.heatmap.setOpacity(self._layers.opacity)
         if layer is not self.layer:

@@ -75,7 +75,7 @@ class ReportDialog(FormDialog):
     def _ask_file(self) -> None:
         session, all_networks = self._session, self.all_networks.isChecked()
         details = ReportDetails(self.client.text(), self.site.text(), self.surveyor.text(), self._logo)
-        session.document.prefer(DETAILS, details)
+        session.document.set_preference(DETAILS, details)
         session.choices.set_goal(error_m=self.goal.value() or None, zone_right=self.zone_goal.value() / 100)
         goal = session.choices.goal
 

@@ -15,7 +15,7 @@ from survey_app.window.session.link import HubLink
 from survey_app.window.session.worker import Worker
 
 
-class Itinerary(QObject):
+class RoutePlanner(QObject):
     """The route changes only with the map or the choices, so it is stable while someone follows it."""
 
     changed = Signal()

@@ -12,14 +12,14 @@ from survey_app.window.session.document import Choices, Document
 from survey_app.window.session.worker import Worker
 
 
-class Corridors(QObject):
+class WalkGuide(QObject):
     changed = Signal()
 
     def __init__(self, document: Document, choices: Choices, devices: DeviceManager) -> None:
         super().__init__()
-        self.leading = False  # guidance leads with walks
+        self.active = False  # guidance leads with walks
         self.to_walk: shapely.Geometry | None = None  # None if the floor has no area, and until it is known
-        self.worker = Worker("corridors", document.notices)
+        self.worker = Worker("walk guide", document.notices)
         self._document, self._choices, self._devices = document, choices, devices
         self._ranged = False  # a phone that has ranged once is merely far from an AP when it does not
         self._map: FloorMap | None = None
@@ -32,12 +32,12 @@ class Corridors(QObject):
     def _refresh(self) -> None:
         ranging = {phone.can_range for phone in self._devices.rows if phone.connected}
         self._ranged |= True in ranging
-        leading = ranging == {False} and not self._ranged and self._choices.goal.guided
-        before, self._map = self._map, (floor_map := self._document.map if leading else None)
+        active = ranging == {False} and not self._ranged and self._choices.goal.guided
+        before, self._map = self._map, (floor_map := self._document.map if active else None)
         if floor_map is before:
             return
         if not (before and floor_map and before.floor == floor_map.floor):
-            self.leading, self.to_walk = leading, None
+            self.active, self.to_walk = active, None
             self.changed.emit()
         if floor_map:
             self.worker.drop_waiting()

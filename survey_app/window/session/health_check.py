@@ -13,7 +13,7 @@ from survey_app.window.session.training import Training
 from survey_app.window.session.worker import Worker
 
 
-class Upkeep(QObject):
+class HealthCheck(QObject):
     changed = Signal()
 
     def __init__(self, document: Document, training: Training) -> None:

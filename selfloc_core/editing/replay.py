@@ -27,16 +27,16 @@ def recorded_targets(source: Survey) -> list[Target]:
     return targets
 
 
-def create_rehearsal(source: Survey, path: Path) -> None:
+def create_replay(source: Survey, path: Path) -> None:
     """Copies the floors, but not their grids, since only `recorded_targets` can be captured.
 
     A survey of walks alone leaves nothing to capture, so its training and test walks are copied too.
     """
-    with Survey.create(path, simulated=source.simulated) as rehearsal, rehearsal.database.transaction():
+    with Survey.create(path, simulated=source.simulated) as replay, replay.database.transaction():
         for floor in source.floors():
-            floor_edits.change_floor(rehearsal, floor.name, floor.name, floor.elevation_m).apply(rehearsal)
-            floor_edits.set_area(floor.name, floor.area).apply(rehearsal)
+            floor_edits.change_floor(replay, floor.name, floor.name, floor.elevation_m).apply(replay)
+            floor_edits.set_area(floor.name, floor.area).apply(replay)
             if plan := source.plan(floor.name):
-                floor_edits.set_plan(floor.name, plan).apply(rehearsal)
+                floor_edits.set_plan(floor.name, plan).apply(replay)
         if not recorded_targets(source):
-            add_scans(rehearsal, load_scans(source, [Role.TRAIN, Role.TEST]))
+            add_scans(replay, load_scans(source, [Role.TRAIN, Role.TEST]))
