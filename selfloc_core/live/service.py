@@ -38,7 +38,7 @@ class LiveService:
     def __init__(self, max_delay_s: float, locator: Locator | None = None) -> None:
         self.locator = locator
         self.recorder: LiveRecorder | None = None
-        self.latest: dict[str, TrackPoint] = {}  # by phone name; replaced at each update, never changed in place
+        self.latest: dict[str, TrackPoint] = {}  # by phone name; a new dict after each `locate` that changes it
         self._max_delay_s = max_delay_s
         self._known_positions: dict[str, tuple[float, tuple[float, float, str]]] = {}  # each with its expiry
         self._presences: dict[str, Presence] = {}
@@ -72,13 +72,18 @@ class LiveService:
             return []
         arrivals = self._arranged(queued)
         fixes = zip(arrivals, locator(arrivals), strict=True) if locator else ()
-        return [Located(each, fix, self.follow(each.phone, fix, each.time_s)) for each, fix in fixes if fix is not None]
+        located = [
+            Located(each, fix, self.follow(each.phone, fix, each.time_s)) for each, fix in fixes if fix is not None
+        ]
+        if located:
+            self.latest = self.latest.copy()
+        return located
 
     def follow(self, phone: str, fix: Fix, time_s: float) -> ZoneEvent | None:
         """Makes a fix the phone's latest."""
-        presence, event = self._presences.get(phone, Presence()).followed_by(fix, time_s)
+        presence, event = (self._presences.get(phone) or Presence()).followed_by(fix, time_s)
         self._presences[phone] = presence
-        self.latest = self.latest | {phone: self.latest.get(phone, NEVER_SEEN).followed_by(fix, time_s, presence.zone)}
+        self.latest[phone] = self.latest.get(phone, NEVER_SEEN).followed_by(fix, time_s, presence.zone)
         return event
 
     def _arranged(self, queued: list[Received]) -> list[Received]:

@@ -1,7 +1,7 @@
 """What a survey knows of its floors that a model reports but does not learn, so that it changes without training."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike, NDArray
 from floorplans.errors import PlanError
 from floorplans.georeference import Georeference
 from floorplans.zones import Zones, zone_numbers, zones_from_json, zones_to_json
-from selfloc_core.common.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -32,14 +31,10 @@ class Atlas:
         except PlanError as error:  # its advice is for whoever gave the points
             raise ValueError(error) from None
 
-    def degrees_at(self, floors: Sequence[str], floor: Ints, x_m: Floats, y_m: Floats) -> Floats:
-        """(2, n) latitudes and longitudes. `floor` indexes `floors`. NaN with no position or no georeference."""
-        degrees = np.full((2, len(x_m)), np.nan)
-        if self.georeferences:
-            for row, (number, x, y) in enumerate(zip(floor.tolist(), x_m.tolist(), y_m.tolist(), strict=True)):
-                if not math.isnan(x) and (georeference := self.georeferences.get(floors[number])):
-                    degrees[:, row] = georeference.degrees_at(x, y)
-        return degrees
+    def degrees_at(self, floor: str, x: float, y: float) -> tuple[float, float]:
+        """The latitude and longitude. NaN if the floor has no georeference."""
+        georeference = self.georeferences.get(floor)
+        return georeference.degrees_at(x, y) if georeference else (math.nan, math.nan)
 
     def zones_at(self, floors: ArrayLike, xy_m: ArrayLike) -> NDArray[np.object_]:
         """For (n,) floors' names and (n, 2) exact positions, the name of each one's zone, or None."""

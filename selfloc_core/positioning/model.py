@@ -1,17 +1,18 @@
 """A trained model, and the one path from scans to fixes."""
 
+import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from selfloc_core.common.arrays import Floats, Ints
+from selfloc_core.common.arrays import Ints
 from selfloc_core.common.progress import Report, ignore
 from selfloc_core.errors import InputError
 from selfloc_core.positioning.atlas import Atlas
@@ -34,6 +35,11 @@ class Status(StrEnum):
     OK = "ok"
     NO_SIGNAL = "no_signal"  # the last scans heard no AP that the model knows
     OFF_SITE = "off_site"  # their signals fit nowhere on the site
+
+
+FixFields = tuple[float, float, float, str | None, str, str | None, float, float]
+_COLUMNS: dict[str, Any] = {"x": float, "y": float, "radius": float, "floor": "str", "status": "str", "zone": "str"}
+_COLUMNS |= {"latitude": float, "longitude": float}
 
 
 @dataclass(frozen=True)
@@ -77,28 +83,31 @@ class Model:
         stream, order = Stream.of(scans, self.site)
         rows = np.arange(len(stream))
         estimates = self.method.smooth(stream, report) if smooth else self.method.locate(stream, rows, report)
-        fixes = pd.DataFrame(self.fixes(stream, rows, estimates), order).sort_index()
-        return fixes.astype({"floor": "str", "status": "str", "zone": "str"}).reset_index(drop=True)
+        fixes = pd.DataFrame(self.fixes(stream, slice(None), estimates), order, list(_COLUMNS))
+        return fixes.astype(_COLUMNS).sort_index().reset_index(drop=True)
 
-    def fixes(self, stream: Stream, rows: Ints, estimates: Estimates) -> dict[str, NDArray[Any]]:
-        """The fields of `Fix`, as columns."""
-        has_signal, radius_m = stream.has_signal[rows], estimates.radius_m * self._radius_scales[stream.lacking(rows)]
-        located, (xy_m, floor) = has_signal & np.isfinite(radius_m), self.site.positions(estimates.targets)
-        x_m, y_m, radius_m = np.where(located, (*xy_m.T, radius_m), np.nan)
-        floors = np.array([*(name or None for name in self.site.floors), None], object)
-        status = np.array([each.value for each in Status], object)[np.where(has_signal, np.where(located, 0, 2), 1)]
-        index = self._zone_index
-        latitude, longitude = self.atlas.degrees_at(self.site.floors, floor, x_m, y_m)
-        return {
-            "x": x_m,
-            "y": y_m,
-            "radius": radius_m,
-            "floor": floors[np.where(located, floor, -1)],
-            "status": status,
-            "zone": index.names(floor, x_m, y_m, estimates.spread_m) if index else np.full(len(x_m), None),
-            "latitude": latitude,
-            "longitude": longitude,
-        }
+    def fixes(self, stream: Stream, rows: slice, estimates: Estimates) -> Iterator[FixFields]:
+        """Row by row, since for a live fix NumPy's overhead would outweigh the work."""
+        xy_m, floors = self.site.positions(estimates.targets)
+        zones = self._zone_index.names(floors, xy_m, estimates.spread_m) if self._zone_index else repeat(None)
+        columns = (
+            xy_m,
+            floors,
+            estimates.radius_m,
+            stream.has_signal[rows],
+            stream.has_ranges[rows],
+            stream.odometry[rows, 2],
+        )
+        for (x, y), number, radius_m, has_signal, has_ranges, walked, zone in zip(
+            *(column.tolist() for column in columns), zones, strict=False
+        ):
+            radius_m *= self._radius_scales[not has_ranges, math.isnan(walked)]
+            if has_signal and math.isfinite(radius_m):
+                floor = self.site.floors[number]
+                yield x, y, radius_m, floor or None, Status.OK.value, zone, *self.atlas.degrees_at(floor, x, y)
+            else:
+                status = Status.OFF_SITE if has_signal else Status.NO_SIGNAL
+                yield math.nan, math.nan, math.nan, None, status.value, None, math.nan, math.nan
 
     @property
     def held_out(self) -> HeldOut:
@@ -111,8 +120,11 @@ class Model:
         return held_out.radius_scale(near_one=self.method.estimates_radius)
 
     @cached_property
-    def _radius_scales(self) -> Floats:
-        return np.array([self.radius_scale(kind) for kind in KINDS_OF_PHONE])
+    def _radius_scales(self) -> dict[tuple[bool, bool], float]:
+        """By whether the phone lacks RTT, and motion."""
+        return {
+            (Lacking.RTT in kind, Lacking.MOTION in kind): float(self.radius_scale(kind)) for kind in KINDS_OF_PHONE
+        }
 
     @cached_property
     def _zone_index(self) -> "ZoneIndex | None":

@@ -71,12 +71,9 @@ class Tracker:
         time: float | None = None,
     ) -> Fix:
         """Takes one scan: ranges in metres and RSSI in dBm by AP, and seconds. An AP left out was not heard."""
-        site = self._model.site
-        channels, values = site.channels, np.full(len(site.channels), np.nan)
+        site, channels = self._model.site, self._model.site.channels
         ranges_m, rssi_dbm = _numbers("rtt", rtt, channels.rtt), _numbers("rssi", rssi, site.aps)
-        for given, columns in ((ranges_m, channels.rtt_column), (rssi_dbm, channels.rssi_column)):
-            for ap in columns.keys() & given.keys():
-                values[columns[ap]] = given[ap]
+        values = np.array([*map(ranges_m.get, channels.rtt), *map(rssi_dbm.get, channels.rssi)], float)
         if math.isinf(time_s := _number("time", time)):
             raise InputError("time is infinite: give seconds, or None.")
         wifi_scan = strongest(0, site.radios.columns_of(rssi_dbm), np.array(list(rssi_dbm.values())))
@@ -154,9 +151,8 @@ class Tracker:
         return Stream.assemble(site, first, values, asked, wifi_scans, odometry, times_s, phone)
 
     def _locate(self, stream: Stream, track: TrackState) -> Fix:
-        last = np.array([len(stream) - 1])
-        columns = self._model.fixes(stream, last, self._model.method.locate_batch(stream, last, track))
-        return Fix(**{name: column.item() for name, column in columns.items()})
+        estimates = self._model.method.locate_batch(stream, np.array([len(stream) - 1]), track)
+        return Fix(*next(self._model.fixes(stream, slice(-1, None), estimates)))
 
 
 @cache

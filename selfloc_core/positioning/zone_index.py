@@ -26,16 +26,15 @@ class ZoneIndex:
             np.hstack([corners_m[:-1], corners_m[1:]])[joined],
         )
 
-    def names(self, floors: Ints, x_m: Floats, y_m: Floats, spread_m: Floats) -> NDArray[np.object_]:
-        """For (n,) floor numbers and coordinates, and (n, samples, 2) offsets. None where most are in no zone."""
-        return self._names[_most_likely(floors, x_m, y_m, spread_m, *self._arrays)]
+    def names(self, floors: Ints, xy_m: Floats, spread_m: Floats) -> NDArray[np.object_]:
+        """For (n,) floor numbers, (n, 2) positions and (n, samples, 2) offsets. None where most are in no zone."""
+        return self._names[_most_likely(floors, xy_m, spread_m, *self._arrays)]
 
 
 @compiled
 def _most_likely(
     floors: Ints,
-    x_m: Floats,
-    y_m: Floats,
+    xy_m: Floats,
     spread_m: Floats,
     first_zone: Ints,
     bounds_m: Floats,
@@ -45,7 +44,7 @@ def _most_likely(
     chosen, votes = np.empty(len(floors), np.intp), np.empty(len(bounds_m) + 1, np.intp)
     for row, floor in enumerate(floors):
         votes[:] = 0
-        x, y, zones = x_m[row], y_m[row], (first_zone[floor], first_zone[floor + 1])
+        x, y, zones = xy_m[row, 0], xy_m[row, 1], (first_zone[floor], first_zone[floor + 1])
         votes[_zone_at(x, y, zones, bounds_m, first_edge, edges_m)] = 1  # the fix itself breaks a tie
         for offset_m in spread_m[row]:
             votes[_zone_at(x + offset_m[0], y + offset_m[1], zones, bounds_m, first_edge, edges_m)] += 2

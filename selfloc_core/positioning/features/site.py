@@ -121,9 +121,10 @@ class Site:
     def positions(self, targets: Floats) -> tuple[Floats, Ints]:
         """From estimated targets to positions in the survey's metres, inside the area, and floor numbers."""
         xy_m, floor = targets[:, :2].astype(np.float64), floor_of(targets)
-        for number, area in enumerate(self.areas):
-            if area is not None:
-                xy_m[floor == number] = nearest_inside(area, xy_m[floor == number])
+        for number in set(floor.tolist()):
+            if (area := self.areas[number]) is not None:
+                here = floor == number
+                xy_m[here] = nearest_inside(area, xy_m[here])
         return xy_m + self.origin_m, floor
 
 

@@ -70,19 +70,15 @@ class Stream:
         phone: Ints,
     ) -> Self:
         step_s, present = time_s - np.concatenate([time_s[:1], time_s[:-1]]), ~np.isnan(values)
-        age = _count_since(starts | (step_s > site.timing.gap_s) | (step_s < 0))
+        cut = starts | (step_s > site.timing.gap_s) | (step_s < 0)
         heard = present.any(axis=1) | (strengths.indptr[1:] > strengths.indptr[:-1])
+        ranged = present[:, : len(site.channels.rtt)].any(axis=1)
+        since = _count_since(np.array([cut, heard, ranged]).T).T
+        age, recent = since[0], since[1:] <= np.minimum(since[0], site.timing.silent_scans - 1)
         # A scan with nothing heard at all was lost, which says nothing about distance.
         fresh = asked & heard[:, None]
-        unasked_for = _count_since(fresh)
-        held = values[np.maximum(np.arange(len(values))[:, None] - unasked_for, 0), np.arange(values.shape[1])]
-        signals = np.where(unasked_for <= np.minimum(age, site.timing.hold_scans)[:, None], held, np.nan)
-        ranged, recent = (
-            np.count_nonzero(present[:, : len(site.channels.rtt)], axis=1) > 0,
-            np.minimum(age, site.timing.silent_scans - 1),
-        )
-        has_signal, has_ranges = _count_since(heard) <= recent, _count_since(ranged) <= recent
-        return cls(signals, fresh, strengths, reckoned, starts, age, time_s, phone, has_signal, has_ranges, site)
+        signals = values if fresh.all() else _held(values, fresh, np.minimum(age, site.timing.hold_scans))
+        return cls(signals, fresh, strengths, reckoned, starts, age, time_s, phone, recent[0], recent[1], site)
 
     def __len__(self) -> int:
         return len(self.age)
@@ -100,10 +96,6 @@ class Stream:
     def recording(self) -> Ints:
         """A number for each scan's recording."""
         return np.cumsum(self.first, dtype=np.intp)
-
-    def lacking(self, rows: Ints) -> Ints:
-        """A `Lacking` for each row."""
-        return Lacking.RTT.value * ~self.has_ranges[rows] + Lacking.MOTION.value * np.isnan(self.odometry[rows, 2])
 
     def without(self, lacking: Lacking) -> Self:
         """As another kind of phone would have measured it."""
@@ -131,6 +123,13 @@ def quantile_heard(windows: Floats, share: Floats | float) -> Floats:
     rank = np.maximum(np.sum(~np.isnan(windows), axis=1, keepdims=True) - 1, 0) * share
     below, above = (np.take_along_axis(ordered, step(rank).astype(int), axis=1) for step in (np.floor, np.ceil))
     return (below + (above - below) * (rank % 1))[:, 0].astype(windows.dtype)
+
+
+def _held(values: Floats, fresh: Bools, max_scans: Ints) -> Floats:
+    """Each channel's latest fresh value, if that lies no more than the row's `max_scans` back."""
+    unasked_for = _count_since(fresh)
+    held = values[np.maximum(np.arange(len(values))[:, None] - unasked_for, 0), np.arange(values.shape[1])]
+    return np.where(unasked_for <= max_scans[:, None], held, np.nan)
 
 
 def _count_since(event: Bools) -> Ints:

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from selfloc_core.common.arrays import Bools, Floats, Ints
 from selfloc_core.positioning.features.estimates import Estimates, TrackState
-from selfloc_core.positioning.features.site import NEW_PHONE, Site
+from selfloc_core.positioning.features.site import NEW_PHONE, UNNAMED_PHONE, Site
 from selfloc_core.positioning.features.stream import Stream
 from selfloc_core.positioning.filter.bayes import (
     Inputs,
@@ -139,7 +139,7 @@ class GridFilter:
         return np.array([[log_likelihoods(m, inputs, row, count, cells) for m in models] for row, count in scans])
 
     def estimates(self, found: Positions) -> Estimates:
-        targets = np.column_stack([found.xy_m, found.floor[:, None] == np.arange(len(self.site.floors))])
+        targets = np.concatenate([found.xy_m, found.floor[:, None] == np.arange(len(self.site.floors))], axis=1)
         radius_m = np.where(found.off_site, np.inf, self.parameters.radius_per_error * found.expected_error_m)
         return Estimates(targets, radius_m, found.spread_m)
 
@@ -165,9 +165,14 @@ class GridFilter:
     def offset_probability(self, phone: Ints) -> Floats:
         """A phone with no name may be one of the survey's, if those had none either."""
         parameters = self.parameters
-        new = (phone == NEW_PHONE) | bool(self.site.phones)
-        unlisted = np.where(new, parameters.offset_if_new, parameters.offset_if_unnamed)
-        return np.where(phone >= 0, parameters.offset_if_known, unlisted)
+        unnamed = parameters.offset_if_new if self.site.phones else parameters.offset_if_unnamed
+        by_number = np.empty(3)
+        by_number[0], by_number[NEW_PHONE], by_number[UNNAMED_PHONE] = (
+            parameters.offset_if_known,
+            parameters.offset_if_new,
+            unnamed,
+        )
+        return by_number[np.minimum(phone, 0)]
 
     def _initial(self, phone: Ints | int) -> State:
         offset: OffsetBelief = offset_prior(float(self.offset_probability(np.asarray(phone))), self.parameters)

@@ -62,7 +62,7 @@ class Observation:
 
     def stacked(self) -> Floats:
         """(observations, 3, channels), as the filter takes them."""
-        return np.ascontiguousarray(np.stack([self.values, self.heard, self.asked], axis=1), np.float32)
+        return np.array([self.values, self.heard, self.asked], np.float32).swapaxes(0, 1).copy()
 
     def __len__(self) -> int:
         return len(self.values)

@@ -48,7 +48,7 @@ def test_a_phone_in_a_doorway_does_not_flicker_but_one_that_walks_through_is_not
 def test_the_zone_is_the_one_with_most_of_the_belief_on_its_floor():
     spread_m = np.zeros((3, 25, 2), np.float32)
     spread_m[:, :13, 0] = 2
-    names = ZoneIndex([HALVES, ()]).names(np.array([0, 1, 0]), np.array([5, 5, np.nan]), np.zeros(3), spread_m)
+    names = ZoneIndex([HALVES, ()]).names(np.array([0, 1, 0]), np.array([(5, 0), (5, 0), (np.nan, 0)]), spread_m)
     assert names.tolist() == ["East", None, None]
 
 
@@ -57,7 +57,7 @@ def test_the_index_agrees_with_shapely_on_shapes_with_holes_and_parts(seed):
     rng = np.random.default_rng(seed)
     discs = shapely.buffer(shapely.points(rng.uniform(0, 10, (6, 2))), rng.uniform(0.5, 5, 6), quad_segs=2)
     zones, xy_m = with_zones((), list(map(Zone, "abcdef", discs))), rng.uniform(0, 10, (50, 2))
-    names = ZoneIndex([zones]).names(np.zeros(50, int), *xy_m.T.copy(), np.zeros((50, 25, 2), np.float32))
+    names = ZoneIndex([zones]).names(np.zeros(50, int), xy_m, np.zeros((50, 25, 2), np.float32))
     assert names.tolist() == Atlas({"": zones}).zones_at([""] * 50, xy_m).tolist()
 
 
