@@ -135,13 +135,14 @@ class Tracker:
     def _advance(self, values: Floats, asked: Bools, time_s: float, wifi_scan: tuple[Ints, Floats]) -> Fix:
         reckoned = self._odometer.at(time_s, self._recent[-1].time_s if self._recent else math.nan)
         self._recent.append(_Row(self._model.site.cleaner.clean(values), asked, reckoned, time_s, *wifi_scan))
+        needed = max(self._model.method.history_scans, self._model.site.timing.silent_scans)
+        if len(self._recent) > needed and self._recent[-needed].complete:  # no value is held over from before it
+            while len(self._recent) > needed:
+                self._recent.popleft()
         self._fix = self._locate(self._stream(self._recent), self._track)
         return self._fix
 
     def _stream(self, rows: Sequence[_Row]) -> Stream:
-        needed = max(self._model.method.history_scans, self._model.site.timing.silent_scans)
-        if len(rows) > needed and rows[-needed].complete:  # no value is held over from before it
-            rows = list(rows)[-needed:]
         site, (*dense, radios, strengths) = self._model.site, zip(*rows, strict=True)
         values, asked, odometry, times_s = map(np.array, dense)
         wifi_scans = copy(_empty_matrix(len(rows), len(site.radios)))

@@ -4,6 +4,7 @@ import ipaddress
 import re
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from secrets import compare_digest
 
 from starlette.datastructures import Headers
@@ -52,6 +53,7 @@ class Access:
                 raise HTTPException(401, advice, {"WWW-Authenticate": "Bearer"})
 
 
+@lru_cache(maxsize=16)
 def _is_loopback(host: str) -> bool:
     try:
         return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
