@@ -176,7 +176,7 @@ def test_steps_carry_a_live_dot_between_scans_and_a_late_scan_does_not_pull_it_b
 
 
 def test_a_backlog_loses_scans_but_no_steps(model):
-    service, tracker, arrivals = LiveService(0, Trackers(model)), model.tracker(), live_arrivals(scan_age_s=0)
+    service, tracker, arrivals = LiveService(0, Trackers(model)), model.tracker("A"), live_arrivals(scan_age_s=0)
     first, *_, last = (at for at, received in enumerate(arrivals[:100]) if isinstance(received, ReceivedScan))
     for batch in (arrivals[: first + 1], arrivals[first + 1 : last + 1]):
         for received in batch:
