@@ -21,6 +21,7 @@ from floorplans.errors import InputError
 T = TypeVar("T")
 _CHECK_LIMITS_EVERY_S = 0.05
 _NICENESS = 10
+_CONTEXT = multiprocessing.get_context("spawn")
 _parent_pipe: Connection | None = None  # in a job's own process
 
 
@@ -89,9 +90,8 @@ class Job:
             if self._closed:
                 raise JobCancelled(self._cancelled_message)
             if self._child is None:
-                context = multiprocessing.get_context("spawn")
-                pipe, child_pipe = context.Pipe()
-                process = context.Process(target=_serve, args=(child_pipe, self._low_priority), daemon=True)
+                pipe, child_pipe = _CONTEXT.Pipe()
+                process = _CONTEXT.Process(target=_serve, args=(child_pipe, self._low_priority), daemon=True)
                 with child_pipe:
                     process.start()
                 self._child = process, pipe

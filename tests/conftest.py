@@ -1,9 +1,14 @@
+import multiprocessing
 import os
+import subprocess
+import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from floorplans import job
 from selfloc_core.survey.survey import Survey
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -12,6 +17,13 @@ settings.register_profile("quick", max_examples=40, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 PUBLIC_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+_SLOW_TO_IMPORT = [
+    "floorplans.readers.dxf",
+    "selfloc_core.evaluation.upkeep",
+    "selfloc_core.planning.review",
+    "selfloc_core.positioning.methods.neural.default",
+    "torch._dynamo",  # by the first optimizer
+]
 
 
 @pytest.fixture(scope="session")
@@ -38,3 +50,28 @@ def survey(tmp_path):
 def _private_settings(tmp_path_factory):
     """The window's theme and recent files are not the user's own."""
     os.environ["SELFLOC_SETTINGS"] = str(tmp_path_factory.mktemp("settings") / "window.ini")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _tracker_compiled_meanwhile(request):
+    """In a fresh checkout that takes twenty seconds, and the bridge's tests, which come first, mostly wait."""
+    folders = {item.nodeid.split("/")[1] for item in request.session.items if item.nodeid.startswith("tests/")}
+    with ExitStack() as running:
+        if folders >= {"android_bridge", "end_to_end"}:
+            code = "from tests.sites import *; errors_m(trained(stops(GRID)), walk([(1, 1), (5, 1)]))"
+            running.enter_context(subprocess.Popen([sys.executable, "-c", code], cwd=request.config.rootpath))
+        yield
+
+
+@pytest.fixture
+def forked_jobs(monkeypatch):
+    """A job's process is forked from one that has imported the libraries, which would take it seconds."""
+    if sys.platform == "linux":
+        multiprocessing.set_forkserver_preload(_SLOW_TO_IMPORT)
+        monkeypatch.setattr(job, "_CONTEXT", multiprocessing.get_context("forkserver"))
+
+
+@pytest.fixture
+def small_pictures(monkeypatch):
+    monkeypatch.setattr("selfloc_core.reporting.figures._DPI", 50)
+    monkeypatch.setattr("selfloc_core.reporting.heatmap._MAX_SIDE_PX", 300)

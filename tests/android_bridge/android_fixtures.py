@@ -1,15 +1,17 @@
 """Fixtures for tests that need the Java collector or adb."""
 
 import functools
+import os
 import socket
 import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
+from unittest import mock
 
 import adbutils
 import pytest
 
-from android_bridge.adb import server
+from android_bridge.adb import bridge, server
 from android_bridge.collector.build import missing_tools
 from tests.android_bridge.fake_android import FakeAndroid
 from tests.android_bridge.jvm import Build, JavaPhone
@@ -18,7 +20,8 @@ from tests.android_bridge.rig import require
 
 @functools.cache
 def _build_in(base):
-    return Build(Path(tempfile.mkdtemp(dir=base)))
+    with mock.patch.dict(os.environ, JAVA_TOOL_OPTIONS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"):  # for short runs
+        return Build(Path(tempfile.mkdtemp(dir=base)))
 
 
 @pytest.fixture
@@ -64,6 +67,8 @@ def adb(monkeypatch, tmp_path):
         "XDG_CONFIG_HOME",
     ):
         monkeypatch.delenv(name, raising=False)
+    for period in ("_POLL_S", "_CHECK_INTERVAL_S"):
+        monkeypatch.setattr(bridge, period, 0.1)
     client = server.client()
     yield client
     client.server_kill()

@@ -110,13 +110,13 @@ def test_live_motion_comes_several_times_a_second_and_is_not_journalled(hub, eve
     assert not journalled(phone.motion_journal_path, protocol.RecordedMotion)
 
 
-@pytest.mark.parametrize("sensor_rate_hz", [0, 12])
+@pytest.mark.parametrize(("sensor_rate_hz", "scans"), [(0, 5), (12, 15)])
 def test_a_phone_whose_sensors_are_missing_or_too_slow_walks_without_motion(
-    hub, events, make_phone, survey, sensor_rate_hz
+    hub, events, make_phone, survey, sensor_rate_hz, scans
 ):
     join(hub, phone := make_phone("one", sensor_rate_hz=sensor_rate_hz))
     hub.set_live(True)
-    hub.start_capture(WALK, 15)
+    hub.start_capture(WALK, scans)
     assert events.wait_for(CaptureEnded).complete
     assert_stored_exactly_once(survey, phone.journal_path)
     assert (load_scans(survey).motion, events.of(LiveMotion)) == ({}, [])

@@ -34,7 +34,7 @@ class Phones:
 
     def __init__(self):
         rngs = np.random.default_rng(0).spawn(len(PHONES))
-        radios = [SimulatedRadio(OFFICE, handset, 0.25, rng) for handset, rng in zip(PHONES, rngs, strict=True)]
+        radios = [SimulatedRadio(OFFICE, phone, 0.25, rng) for phone, rng in zip(PHONES, rngs, strict=True)]
         self.all = [VirtualPhone(h.id, h.name, radio) for h, radio in zip(PHONES, radios, strict=True)]
         self._power = {phone.id: ExitStack() for phone in self.all}
 

@@ -3,7 +3,6 @@ from PySide6.QtTest import QTest
 
 from floorplans.plan import Plan
 from selfloc_core.editing import floor_layout
-from selfloc_core.reporting import figures
 from tests.kept_models import add
 from tests.plan_files import encoded, picture, with_width
 from tests.sites import stops
@@ -14,8 +13,7 @@ APS = {"a": (2, 2), "b": (22, 2), "c": (22, 12), "d": (2, 12)}
 TRAINING_M = [(x, y) for x in range(3, 22, 2) for y in range(3, 12, 2)]
 
 
-def test_rooms_a_georeference_and_training_lead_to_a_report_that_passes(surveyor, survey, tmp_path, monkeypatch):
-    monkeypatch.setattr(figures, "_DPI", 50)
+def test_rooms_a_georeference_and_training_lead_to_a_report_that_passes(surveyor, survey, tmp_path, small_pictures):
     floor_layout.start_floor("", with_width(Plan("plan.png", encoded(picture())), 24)).apply(survey)
     add(survey, stops(TRAINING_M, scans=3, aps=APS))
     add(survey, stops([(6, 6), (10, 10), (18, 8)], scans=3, seed=1, aps=APS, role="test", name="test"))

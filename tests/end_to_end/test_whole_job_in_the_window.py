@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import selfloc_core
+from android_bridge.hub.timing import Timing
 from android_bridge.virtual.replay import replay_phones
 from selfloc_core.editing.replay import create_replay, recorded_targets
 from selfloc_core.exchange.importing import import_scans, read_incoming
@@ -16,6 +17,7 @@ from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.points import State
 from selfloc_core.survey.survey import Survey
 from survey_app.window.features.card import Step
+from survey_app.window.session import link
 from survey_app.window.session.training import Training
 
 TINY = {"unlabelled": False, "network": {"pretraining_epochs": 2, "epochs": 8, "learning_rate": 0.005}}
@@ -112,7 +114,8 @@ def test_the_whole_job_on_the_simulated_site(in_demo, tmp_path):
     assert here.groupby("device").size().tolist() == [4, 4, 4]
 
 
-def test_the_whole_job_on_the_replayed_feng_office(surveyor, feng, survey, tmp_path):
+def test_the_whole_job_on_the_replayed_feng_office(surveyor, feng, survey, tmp_path, monkeypatch):
+    monkeypatch.setattr(link, "Hub", partial(link.Hub, timing=Timing(lead_s=0.05)))
     tables = [read_incoming(feng / f"database_office_{r}.csv", role=r, cell_m=0.6) for r in (Role.TRAIN, Role.TEST)]
     import_scans(survey, tables)
     path = tmp_path / "rehearsal.survey"

@@ -2,12 +2,14 @@
 
 import socket
 import threading
+from functools import partial
 
 import pytest
 from typer.testing import CliRunner
 
 from android_bridge import protocol
 from android_bridge.collector import APK
+from android_bridge.hub import timing
 from selfloc_core.errors import InputError
 from survey_app.cli import phones as command
 from survey_app.cli.main import app
@@ -21,6 +23,7 @@ def selfloc_phones(*words, typed=None):
 
 def test_it_lists_every_check_and_reinstalls_only_the_phone_that_gets_a_yes(android, monkeypatch):
     monkeypatch.setattr(command, "_at_a_terminal", lambda: True)
+    monkeypatch.setattr(command, "_DISCOVERY_S", 1.5)
     bad, good = android("one", {"faults": ["location"]}, model="Bad"), android("two", model="Good")
     good.app.folder.mkdir()
     good.app.journal_path.write_bytes(protocol.encode(protocol.Recorded(scan(), protocol.RecordingKey("old", 1, 0), 0)))
@@ -54,6 +57,7 @@ def test_it_connects_flashes_and_pairs_a_phone_and_then_finds_it_with_no_cable(a
     monkeypatch.setattr("platformdirs.user_config_path", lambda name: tmp_path / name)
     (phone := android()).switch_on()
     monkeypatch.setattr(command, "_ROAMING_DISCOVERY_S", 0)  # with one phone, it is enough to wait until it appears
+    monkeypatch.setattr(timing, "Timing", partial(timing.Timing, flash_s=1))
     monkeypatch.setattr(command, "_ROAMING_TIMEOUT_S", PATIENCE_S)
     assert selfloc_phones("--connect", phone.address, "--network", "127.0.0.1", "--flash").exit_code == 0
     assert any(screen["flashing"] for screen in phone.app.all_of("screen"))

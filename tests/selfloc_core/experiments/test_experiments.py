@@ -46,7 +46,7 @@ def test_a_perturbation_removes_aps_per_recording_and_injects_offsets():
     assert np.nanmax(np.abs(ranges - plain.filter(like="rtt") - 3)) < 1e-9
 
 
-def test_a_study_writes_its_table_and_figure_and_resumes(survey, tmp_path):
+def test_a_study_writes_its_table_and_figure_and_resumes(survey, tmp_path, forked_jobs):
     add_scans(survey, SCANS)
     tiny = QUICK["selfloc-paper"] | {"epochs": 2}
     experiment = Experiment("modality", tmp_path / "out", seeds=2, workers=2, settings=tiny)

@@ -27,6 +27,7 @@ from tests.plan_files import png_header
 from tests.sites import APS, BETWEEN, GRID, stops, unlabelled, walk
 
 MARKUP = '<script src="x">$\\x$</script>'
+pytestmark = pytest.mark.usefixtures("small_pictures")
 
 
 class Page(HTMLParser):
@@ -52,11 +53,6 @@ def report_html(survey, title, **options):
 def pdf_text(path):
     with pypdfium2.PdfDocument(path) as pdf:
         return " ".join(" ".join(page.get_textpage().get_text_range() for page in pdf).split())
-
-
-@pytest.fixture(autouse=True)
-def small_pictures(monkeypatch):
-    monkeypatch.setattr(figures, "_DPI", 50)
 
 
 def test_the_report_stands_alone_gives_the_test_error_and_keeps_names_as_text(survey, tmp_path):

@@ -107,7 +107,7 @@ def planted(tmp_path_factory):
         "share out.survey",
     ],
 )
-def test_nothing_private_leaves_the_survey(planted, tmp_path, command):
+def test_nothing_private_leaves_the_survey(planted, tmp_path, small_pictures, command):
     name, out, *options = command.split()
     selfloc(name, planted, tmp_path / out, *options)
     secrets = (*PRIVATE, SURVEYED_S) if out.endswith((".model", ".onnx")) else PRIVATE
@@ -119,7 +119,11 @@ def test_nothing_private_leaves_the_survey(planted, tmp_path, command):
 @pytest.mark.parametrize(
     ("command", "out", "read"), [("export", "t.csv", "t.csv.json"), ("report", "r.html", "r.html")]
 )
-def test_only_the_sites_own_networks_are_named_unless_all_are_asked_for(planted, tmp_path, command, out, read):
+def test_only_the_sites_own_networks_are_named_unless_all_are_asked_for(
+    planted, tmp_path, monkeypatch, command, out, read
+):
+    monkeypatch.setattr("selfloc_core.reporting.report._MAPS", {})  # they are slow to draw, and hold no text
+
     def named(*options):
         selfloc(command, path, tmp_path / out, *options)
         return found(tmp_path / read, ("Client", "Client guests", STRANGER))

@@ -54,7 +54,7 @@ def collected_qapp(themed_qapp):
 
 
 @pytest.fixture
-def surveyor(collected_qapp, qtbot, nothing_left_running, request, monkeypatch):
+def surveyor(collected_qapp, qtbot, nothing_left_running, forked_jobs, request, monkeypatch):
     """The window uses adb only in a test that has a private adb server. Its sounds go to `surveyor.heard`."""
     monkeypatch.setattr(advisor, "QUIET_MS", 0 if "guided" in request.fixturenames else 10**9)
     monkeypatch.setattr(sounds, "play", (heard := []).append)

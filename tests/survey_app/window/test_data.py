@@ -1,3 +1,4 @@
+import multiprocessing
 import sqlite3
 import time
 from contextlib import closing
@@ -8,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QLabel, QPushButton
 
+from floorplans import job
 from selfloc_core.common.files import replacing
 from selfloc_core.survey.inventory import Inventory
 from selfloc_core.survey.loading import load_scans
@@ -175,6 +177,7 @@ def half_write(path, survey):
 
 
 def test_a_cancelled_import_or_export_leaves_nothing(surveyor, demo, tmp_path, monkeypatch):
+    monkeypatch.setattr(job, "_CONTEXT", multiprocessing.get_context("spawn"))  # slow enough to be cancelled
     monkeypatch.setattr(transfer, "_LIGHT_BYTES", 0)
     surveyor.open(demo)
     before, cancel = contents(demo), surveyor.workspace.header.cancel

@@ -25,6 +25,7 @@ from tests.survey_app.window.fixtures import quick_phones
 from tests.survey_app.window.surveyor import LEFT, RIGHT
 
 TRUE_M = {ap.name: ap.xy_m for ap in OFFICE.access_points if ap.ranging}
+pytestmark = pytest.mark.usefixtures("small_pictures")
 
 
 def plan_only(path, *, simulated):

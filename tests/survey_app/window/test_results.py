@@ -17,7 +17,6 @@ from selfloc_core.common.progress import Progress
 from selfloc_core.evaluation.assessment import Assessor
 from selfloc_core.live.status import DeviceStatus, TrackPoint
 from selfloc_core.positioning.tracker import Fix
-from selfloc_core.reporting import figures
 from selfloc_core.reporting.kinds import LayerKind
 from selfloc_core.survey.loading import load_scans
 from selfloc_core.survey.models import delete_model
@@ -83,7 +82,9 @@ def test_each_layer_has_its_legend_and_a_value_under_the_cursor_and_saves_as_png
     assert {rgb for _, rgb in colours[-2:]} == {solid.getRgb()[:3], (255, 255, 255)}
 
 
-def test_models_are_compared_named_chosen_and_deleted_and_the_report_follows(surveyor, survey, tmp_path, monkeypatch):
+def test_models_are_compared_named_chosen_and_deleted_and_the_report_follows(
+    surveyor, small_pictures, survey, tmp_path
+):
     add(survey, stops(GRID))
     add(survey, stops(BETWEEN[:5], seed=1, role="test", name="test"))
     keep_model(survey, "winar")
@@ -111,7 +112,6 @@ def test_models_are_compared_named_chosen_and_deleted_and_the_report_follows(sur
     surveyor.wait(lambda: card.note.text().startswith("<b>Old</b>, measured at 5 test points. Phones without RTT: "))
     assert (card.mean.text(), card.outdated.isHidden()) == (facts("Mean")[1], False)
 
-    monkeypatch.setattr(figures, "_DPI", 50)
     surveyor.workspace.commands.results.export_report.trigger()
     surveyor.answer("Ok")
     surveyor.choose_file(tmp_path / "report.html")
