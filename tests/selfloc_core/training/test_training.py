@@ -85,7 +85,7 @@ def test_a_job_passes_on_errors_progress_and_the_model_and_cancelling_it_changes
         candidate = job.run(train_file, survey.path, TrainingOptions("knn"), report=progress.append)
         assert [step.done for step in progress] == list(range(1, 9))
         assert model_from_bytes(candidate.model_file).provenance.method == "knn"
-        with pytest.raises(InputError, match="Training stopped"):
+        with pytest.raises(InputError, match="Training was cancelled"):
             job.run(train_file, survey.path, TrainingOptions("selfloc-paper"), report=lambda _: job.close())
     assert survey.path.read_bytes() == before
 
