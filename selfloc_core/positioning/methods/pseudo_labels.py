@@ -34,7 +34,9 @@ class Segments:
         used = segment % (1 + segment[-1] // _MAX_SEGMENTS) == 0
         firsts = np.unique(segment[used], return_index=True)[1]
         observed, at = Observation.of_groups(stream, rows[used], segment[used]), rows[used][firsts]
-        return cls(Sequence.apart(observed, stream.time_s[at], stream.odometry[at], stretch[used][firsts]))
+        unbroken = np.diff(np.cumsum(np.isnan(stream.odometry[:, 2]))[at], prepend=0) == 0
+        odometry = np.where(unbroken[:, None], stream.odometry[at], np.nan)
+        return cls(Sequence.apart(observed, stream.time_s[at], odometry, stretch[used][firsts]))
 
     def place(self, grid_filter: GridFilter, ignored: Bools | bool = False) -> tuple[Fingerprints, Bools]:
         """Fingerprints, located without the `ignored` channels, and which of them seem to be on the site."""

@@ -14,9 +14,9 @@ _MIN_COHERENCE = 0.6
 def fit_step_factors(data: Dataset) -> np.ndarray:
     """For each floor, the complex number that takes dead reckoning to the plan's metres. NaN if the walks give none."""
     stream, rows = data.stream, data.labelled_rows
-    rows = rows[~np.isnan(stream.odometry[rows, 2])]
-    stretch = rows - stream.age[rows]
-    leg = (stream.time_s[rows] - stream.time_s[stretch]) // _MIN_LEG_S
+    rows = rows[np.diff(stream.odometry[:, 2], prepend=np.nan)[rows] > 0]  # a halt may be the start of a gap
+    leg = (stream.time_s[rows] - stream.time_s[rows - stream.age[rows]]) // _MIN_LEG_S
+    stretch = np.cumsum((stream.age == 0) | np.isnan(stream.odometry[:, 2]))[rows]
     ends = np.flatnonzero((np.diff(stretch, prepend=-1) != 0) | (np.diff(leg, prepend=-1) != 0))
     within = np.diff(stretch[ends]) == 0
     true, reckoned = (np.diff(xy[rows[ends], :2] @ (1, 1j))[within] for xy in (data.targets, stream.odometry))
