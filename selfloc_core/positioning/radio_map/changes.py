@@ -9,6 +9,7 @@ from selfloc_core.positioning.radio_map.mapping import RadioMap
 from selfloc_core.scans.channels import Channels, Modality
 
 _MIN_FINGERPRINTS = 5
+_MIN_SCANS = 8  # for a radio, since there are thousands to be wrong about
 _VANISHED_SHARE = 0.1
 _RADIO_SD_DB = 5.0
 
@@ -33,20 +34,26 @@ def displacement(radio_map: RadioMap, placed: Fingerprints, channels: Channels) 
 
 
 def changed_radios(radio_map: RadioMap, placed: Fingerprints) -> tuple[Bools, Floats]:
-    """For each radio of the RSSI map: whether it has vanished, and its displacement."""
-    scanned = np.diff(placed.strengths.indptr) > 0
-    detection, expected = radio_map.rssi.expected(radio_map.grid, radio_map.grid.nearest_to(placed.targets[scanned]))
-    strengths = placed.strengths[scanned].toarray()
+    """For each radio of the RSSI map: whether it has vanished, and its displacement.
+
+    Only the scans that match the map best count: the rest are often misplaced, in corridors that the survey missed.
+    """
+    rssi, grid = radio_map.rssi, radio_map.grid
+    detection, expected = rssi.expected(grid, grid.nearest_to(placed.targets))
+    strengths = placed.strengths.toarray()
+    times_heard = np.count_nonzero(strengths, axis=0)
+    heard, mapped = strengths * rssi.weight, detection * expected * rssi.weight
+    cosines = np.sum(heard * mapped, axis=1) / (np.linalg.norm(heard, axis=1) * np.linalg.norm(mapped, axis=1) + 1e-9)
+    best = np.argsort(-cosines)[: np.count_nonzero(cosines) // 2]
+    detection, expected, strengths = detection[best], expected[best], strengths[best]
     misses_db = np.where((strengths > 0) & (detection > 0), strengths - expected, np.nan)
     if not misses_db.size:
         return np.zeros(misses_db.shape[1], bool), np.zeros(misses_db.shape[1])
     misses_db -= quantile_heard(misses_db, 0.5)[:, None]
     typical = quantile_heard(np.abs(misses_db)[None], 0.5)[0] / _RADIO_SD_DB
     expected_times, compared = detection.sum(axis=0), np.isfinite(misses_db).sum(axis=0)
-    gone = (expected_times >= _MIN_FINGERPRINTS) & (
-        np.count_nonzero(strengths, axis=0) < _VANISHED_SHARE * expected_times
-    )
-    return gone, np.where(compared >= _MIN_FINGERPRINTS, typical, 0)
+    silent = times_heard < _VANISHED_SHARE * expected_times
+    return silent & (expected_times >= _MIN_SCANS), np.where(compared >= _MIN_SCANS, typical, 0)
 
 
 def misfit(radio_map: RadioMap, fingerprints: Fingerprints) -> Floats:
