@@ -17,12 +17,14 @@ from selfloc_core.exchange.onnx_model.tracing import (
     log,
     op,
     scatter,
+    softmax,
     sqrt,
     where,
 )
 from selfloc_core.positioning.filter.network import NetworkEstimate
 from selfloc_core.positioning.filter.parameters import Parameters, Weights
 from selfloc_core.positioning.filter.pyramid import LikelihoodTables, RssiTables
+from selfloc_core.positioning.radio_map.rssi_map import CENTROID_POWER
 
 
 class OffsetBelief(NamedTuple):
@@ -126,8 +128,13 @@ def match_scans(tables: RssiTables, strengths: Tensor, parameters: Parameters) -
     scores = parameters.cosine_power * log(cosines + 0.05) - parameters.norm_power * log(tables.norm + norm)
     scores += tables.bias - parameters.scatter_power * log(variance)
     scale = parameters.match_tail * sqrt(1.03 - cosines.max())
-    match = (cosines * shared).max() / radios.size.float()
-    return -parameters.match_tail * log(1 + (scores.max() - scores) / scale), match
+    scores = -parameters.match_tail * log(1 + (scores.max() - scores) / scale)
+    if tables.centroid_pull_per_m2:
+        pulls = softmax(CENTROID_POWER * log(strength))
+        centroid_m = (constant(tables.radio_xy_m)[radios] * pulls[:, None]).sum(0)
+        scores -= tables.centroid_pull_per_m2 * (tables.knot_xy_m - centroid_m[:, None]).squared().sum(0)
+        scores += parameters.sparseness_power * (parameters.familiar_cosine - cosines.max()) * tables.sparseness
+    return scores, (cosines * shared).max() / radios.size.float()
 
 
 def _score_ranges(

@@ -25,18 +25,20 @@ class Parameters(NamedTuple):
     # Measurement models
     degrees_of_freedom: Positive = 4.0  # of Student's t, whose heavy tails tolerate an outlier
     range_skew: Probability = 0.2  # ranges err long more often than short
-    body_shift_sd_db: Positive = 1.5  # hands and bodies attenuate all APs alike,
+    body_shift_sd_db: Positive = 1.0  # hands and bodies attenuate all APs alike,
     phone_shift_sd_db: Positive = 8.0  # and another make of phone may shift them much more
     network_typical: LogLikelihood = -2.0  # what the network gives the true cell, on average
     network_poor: LogLikelihood = -6.0
     # Matching a Wi-Fi scan
-    cosine_power: Positive = 11.0
-    norm_power: Positive = 3.0  # a knot that expects much of every radio would match too many scans
+    cosine_power: Positive = 10.0
+    norm_power: Positive = 4.0  # a knot that expects much of every radio would match too many scans
     scatter_power: Positive = 2.0
     shift_share: Probability = 0.8  # of a common shift in strength, that is put down to the phone
     prior_scatter_db: Positive = 11.2
     noise_db: Positive = 2.2
     match_tail: Positive = 10.0  # differences in score beyond this count only by their logarithm
+    familiar_cosine: Probability = 0.97  # a scan whose best match is poorer was likely taken where the survey is sparse
+    sparseness_power: Positive = 5.0
     floor_memory: Probability = 0.7  # the share of the radios' votes for floors that outlasts a scan
     floor_margin: Positive = 0.1  # the lead in votes that overrules the posterior's floor
     # The range offset
@@ -50,7 +52,7 @@ class Parameters(NamedTuple):
     slow_m_per_s: Speed = 0.9
     fast_m_per_s: Speed = 1.25
     running_m_per_s: Speed = 2.8
-    resting_share: Probability = 0.2
+    resting_share: Probability = 0.08
     running_share: Probability = 0.02
     resting_m2_per_s: Positive = 0.02  # diffusion, which follows a trolley
     veer_per_s: Rate = 0.25  # to each neighbouring heading
@@ -65,9 +67,9 @@ class Parameters(NamedTuple):
     stride_sd: Probability = 0.08
     bias_drift_per_s: Rate = 0.02
     steps_m2_per_m: Rate = 0.1  # diffusion
-    wall_survival_per_m: Probability = 0.4  # of the belief that steps push against a wall
-    wrong_heading_odds: Positive = 0.12
-    useless_steps_odds: Positive = 0.01
+    wall_survival_per_m: Probability = 0.15  # of the belief that steps push against a wall
+    wrong_heading_odds: Positive = 0.06
+    useless_steps_odds: Positive = 0.004
     max_reckoning_s: Positive = 40.0  # steps bridge a gap this long; Android throttles Wi-Fi scans to one in 30 s
     # A stationary phone. It has moved when most of its ranges have changed by one of these lengths.
     moved_m: Positive = 0.2  # a little above the noise of a range
@@ -76,13 +78,13 @@ class Parameters(NamedTuple):
     settling_s: Positive = 0.5
     settled_prior_power: Probability = 0.25  # the last positions before a halt were this one, so they count less
     max_start_lag_s: Positive = 0.6  # for how long a phone may have been moving before its ranges show it
-    range_quantile: Probability = 0.1  # of the ranges at one position, since a blocked path only adds range
+    range_quantile: Probability = 0.25  # a blocked path only adds range, but the lowest of a few scans is noisy
     # Scans closer together than this share most of their error, so each counts as a part of one.
     range_correlation_s: Positive = 0.3
     wifi_correlation_s: Positive = 8.0
-    stepping_correlation_s: Positive = 40.0  # longer, since steps keep the shape of the track
-    latest_share: Probability = 0.3  # of the rest, that the latest Wi-Fi scan gets for its own fix; without steps, all
-    lost_track: Positive = 15.0  # a scan that favours another place by more than this log-likelihood counts for more
+    stepping_correlation_s: Positive = 28.0  # longer, since steps keep the shape of the track
+    latest_share: Probability = 0.5  # of the rest, that the latest Wi-Fi scan gets for its own fix; without steps, all
+    lost_track: Positive = 7.0  # a scan that favours another place by more than this log-likelihood counts for more
     # The fix
     min_block_log_odds: LogLikelihood = -11.0  # against the likeliest block; the cells of the rest are skipped
     radius_per_error: Positive = 1.85  # for a Gaussian belief it is 1.7 in the open, and 2.1 along a corridor

@@ -31,7 +31,7 @@ class LikelihoodTables(NamedTuple):
 
 
 class RssiTables(NamedTuple):
-    """An `RssiMap`, and the norm of each of its knots."""
+    """An `RssiMap`, and the norm and position of each of its knots."""
 
     weight: Floats
     first_entry: Ints
@@ -40,6 +40,10 @@ class RssiTables(NamedTuple):
     strength: Ints
     norm: Floats
     bias: Floats
+    sparseness: Floats
+    knot_xy_m: Floats  # (2, knots)
+    radio_xy_m: Floats
+    centroid_pull_per_m2: float
     floor_vote: Floats
 
 
@@ -86,7 +90,9 @@ def pyramid_of(radio_map: RadioMap, site: Site) -> MapPyramid:
             rssi.weight.astype(np.float32),
             *entries,
             rssi.norms(len(knots)).astype(np.float32),
-            np.resize(rssi.bias, len(knots)).astype(np.float32),
+            *(np.resize(by_knot, len(knots)).astype(np.float32) for by_knot in (rssi.bias, rssi.sparseness)),
+            *(np.array(xy_m, np.float32, order="C") for xy_m in (knots[:, :2].T, rssi.radio_xy_m)),
+            float(rssi.centroid_pull_per_m2),
             np.array(rssi.floor_vote, np.float32, order="C"),
         ),
         all_blocks,

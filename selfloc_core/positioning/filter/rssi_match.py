@@ -10,6 +10,7 @@ from selfloc_core.positioning.filter.compiling import f32, inner
 from selfloc_core.positioning.filter.parameters import Parameters
 from selfloc_core.positioning.filter.pyramid import RssiTables
 from selfloc_core.positioning.filter.quick_math import log
+from selfloc_core.positioning.radio_map.rssi_map import CENTROID_POWER
 
 
 class WifiScans(NamedTuple):
@@ -27,7 +28,8 @@ def match_scans(
     """For the mean of some scans: each knot's log-likelihood, and from 0 to 1 how well the best matches.
 
     A knot scores by the cosine between the scan and the one expected there, which ignores a phone's gain; by the
-    scatter of the strengths, less most of their common shift; and by how little it expects in all.
+    scatter of the strengths, less most of their common shift; and by how little it expects in all. Two more terms serve
+    where the survey did not go: a scan that matches nothing well favours the gaps, and near its centroid.
     """
     readings = range(scans.first_reading[first], scans.first_reading[end])
     if not len(readings):
@@ -37,11 +39,16 @@ def match_scans(
         totals[scans.radio[reading]] += scans.strength[reading]
         counts[scans.radio[reading]] += 1
     sums, squared_norm, heard = np.zeros((len(tables.norm), 4), f32), f32(0), 0
+    pulls = x_m = y_m = f32(0)
     for radio in range(len(counts)):
         if counts[radio]:
             strength = totals[radio] / counts[radio]
             weighted = strength * tables.weight[radio] ** 2
             squared_norm, heard = squared_norm + strength * weighted, heard + 1
+            pull = strength**CENTROID_POWER
+            x_m += pull * tables.radio_xy_m[radio, 0]
+            y_m += pull * tables.radio_xy_m[radio, 1]
+            pulls += pull
             for entry in range(np.uint64(tables.first_entry[radio]), np.uint64(tables.first_entry[radio + 1])):
                 knot, detection = tables.knot[entry], f32(tables.detection[entry]) / f32(255)
                 expected = f32(tables.strength[entry]) / f32(2)
@@ -60,10 +67,13 @@ def match_scans(
         scores[knot] += tables.bias[knot] - f32(parameters.scatter_power) * log(variance)
         matches[knot] = cosines[knot] * shared
     # A poor best match says less, and a heavy tail keeps one odd scan from ruling out the true place.
-    best, tail = scores[argmax(scores)], f32(parameters.match_tail)
-    scale = tail * np.sqrt(f32(1.03) - cosines[argmax(cosines)])
+    best, best_cosine, tail = scores[argmax(scores)], cosines[argmax(cosines)], f32(parameters.match_tail)
+    scale = tail * np.sqrt(f32(1.03) - best_cosine)
+    novelty = f32(parameters.sparseness_power) * (f32(parameters.familiar_cosine) - best_cosine)
     for knot in range(len(scores)):
-        scores[knot] = -tail * log(f32(1) + (best - scores[knot]) / scale)
+        east_m, north_m = tables.knot_xy_m[0, knot] - x_m / pulls, tables.knot_xy_m[1, knot] - y_m / pulls
+        scores[knot] = -tail * log(f32(1) + (best - scores[knot]) / scale) + novelty * tables.sparseness[knot]
+        scores[knot] -= f32(tables.centroid_pull_per_m2) * (east_m * east_m + north_m * north_m)
     return scores, matches[argmax(matches)] / heard
 
 

@@ -26,6 +26,7 @@ from selfloc_core.positioning.methods.fusion_weights import (
     ValidationSample,
     choose_weights,
     prior_weights,
+    sharpened,
     validation_samples,
 )
 from selfloc_core.positioning.methods.method import FOLDS, MAX_WINDOW, Method, Settings
@@ -38,11 +39,6 @@ from selfloc_core.positioning.radio_map.rssi_map import RssiMap
 from selfloc_core.positioning.radio_map.storage import map_from_arrays, map_to_arrays
 from selfloc_core.positioning.radio_map.stride import fit_step_factors
 
-# On a walked survey, the weights that make the posterior honest leave it so wide that its median strays from
-# its mode. Larger ones give better fixes, and the radius is calibrated anyway.
-_SHARPENING = 3.0
-# Points of one survey share its day and its phones, so later Wi-Fi scans match less surely than held-out ones.
-_SOFTENING = Weights(1, 1, 1, 1, wifi_scan=0.75)
 _MAX_WEIGHT = 1e3
 _MAX_STEP_FACTOR = 10
 
@@ -95,9 +91,7 @@ class MapMethod(Method[SettingsT]):
         self.filter = replace(
             fitted,
             weights=choose_weights(self._samples, fitted.weights),
-            weights_without_ranges=Weights._make(
-                np.multiply(unranged_weights, _SHARPENING if data.walked else _SOFTENING)
-            ),
+            weights_without_ranges=sharpened(unranged_weights, self.site, walked=data.walked),
         )
 
     def train_network(self, data: Dataset, held_out: Dataset, run: Run) -> Network | None:

@@ -21,8 +21,11 @@ _NEIGHBOURS, _NUGGET = 32, 0.1
 _RARITY_POWER = 0.25
 _MIN_DETECTION = 0.05
 _FLOOR_RIDGE = 0.6
-# Per kernel length from the nearest scan. Walks leave gaps that people visit, and where no scan would match well.
-_GAP_BONUS, _GAP_PENALTY, _BEYOND_PENALTY = 0.8, 1.0, 4.0
+_GAP_PENALTY, _BEYOND_PENALTY = 1.0, 4.0  # per kernel length from the nearest scan: for the first, and beyond it
+_DENSITY_DECAY, _MIN_DENSITY = 2.0, 0.3
+CENTROID_POWER = 4  # of a radio's strength, which is its weight in a scan's centroid
+_CENTROID_RIDGE = 0.2
+_CENTROID_PULL = 0.5  # the score lost at one kernel length from the centroid; it grows with the square
 _KNOTS_AT_ONCE = 2000
 _SAMPLED_SCANS, _LOOK_ALIKES = 200, 10
 _CORNERS = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
@@ -35,7 +38,10 @@ class RssiMap:
     spacing_m: Floats  # a scalar: between knots
     weight: Floats  # (radios,): one that is heard in few places says more
     floor_vote: Floats  # (radios, floors): times a weighted scan of unit length, near 1 for its floor and 0 for others
+    radio_xy_m: Floats  # (radios, 2): their weighted centroid is a rough position, on any floor
+    centroid_pull_per_m2: Floats  # a scalar; zero for a survey of points, which leaves no gaps that people visit
     bias: Floats  # (knots,): added to each one's score
+    sparseness: Floats  # (knots,): minus the log-density of the walks around each; zero for points too
     first_entry: Ints  # of each radio, and then the number of entries
     knot: Ints
     detection: np.ndarray  # uint8, in 255ths
@@ -48,6 +54,9 @@ class RssiMap:
             np.array(1e3),
             np.ones(radios, np.float32),
             np.zeros((radios, floors), np.float32),
+            np.zeros((radios, 2), np.float32),
+            np.array(0.0),
+            np.zeros(0, np.float32),
             np.zeros(0, np.float32),
             np.zeros(radios + 1, np.int64),
             np.zeros(0, np.uint16),
@@ -74,10 +83,8 @@ class RssiMap:
             part.data[part.data.real < _MIN_DETECTION] = 0
             part.eliminate_zeros()
             parts.append(part.copy())
-        away = np.asarray(squares.query(knots)[0])
-        bias = (_GAP_BONUS if walked else -_GAP_PENALTY) * np.minimum(away, 1) - _BEYOND_PENALTY * np.maximum(
-            away - 1, 0
-        )
+        away = np.asarray(squares.query(knots, _NEIGHBOURS)[0], np.float32)
+        within, beyond = np.minimum(away[:, 0], 1), np.maximum(away[:, 0] - 1, 0)
         entries = csc_array(vstack(parts))
         detection = np.minimum(entries.data.real, 1)
         strength = np.clip((entries.data.imag + 0.2) / (detection + 0.02), 5, 100)
@@ -86,7 +93,10 @@ class RssiMap:
             np.array(spacing_m),
             weight,
             _floor_votes(observed.imag @ diags_array(weight), averaging @ targets[scanned, 2:] * walked),
-            bias.astype(np.float32),
+            _radio_positions(observed.imag, squares.data[:, :2] * length_m),
+            np.array(_CENTROID_PULL / length_m**2 * walked),
+            -_GAP_PENALTY * within * (not walked) - _BEYOND_PENALTY * beyond,
+            -np.log(np.exp(-_DENSITY_DECAY * away).sum(axis=1) + _MIN_DENSITY) * walked,
             entries.indptr.astype(np.int64),
             entries.indices.astype(np.uint16 if len(knots) < 2**16 else np.uint32),
             np.rint(255 * detection).astype(np.uint8),
@@ -128,6 +138,15 @@ def _floor_votes(strengths: csr_array, on_floor: Floats) -> Floats:
     """By ridge regression. Where walks missed a corridor, the map alone takes it for the one above or below."""
     unit = _unit_length(strengths)
     return np.array([lsqr(unit, column, _FLOOR_RIDGE, iter_lim=30)[0] for column in on_floor.T], np.float32).T
+
+
+def _radio_positions(strengths: csr_array, xy_m: Floats) -> Floats:
+    """Each starts amid the scans that hear it, and moves so that the scans' centroids fall where they were taken."""
+    weights = strengths.astype(np.float64).power(CENTROID_POWER)
+    start_m = weights.T @ xy_m / (weights.sum(axis=0)[:, None] + 1e-9)
+    shares = diags_array(1 / weights.sum(axis=1)) @ weights
+    moves_m = [lsqr(shares, miss_m, _CENTROID_RIDGE, iter_lim=30)[0] for miss_m in (xy_m - shares @ start_m).T]
+    return (start_m + np.transpose(moves_m)).astype(np.float32)
 
 
 def _look_alike_distance_m(strengths: csr_array, where: Floats, recording: Ints) -> float:

@@ -70,7 +70,10 @@ def _rssi_map(arrays: Mapping[str, NDArray[Any]], radios: int, floors: int, grid
     check_numbers(rssi.weight, (radios,), _TINY, 1 / _TINY)
     check_numbers(rssi.floor_vote, (radios, floors))
     entries, knots = rssi.knot.size, len(lattice(grid, float(rssi.spacing_m))[0])
-    check_numbers(rssi.bias, (knots if entries else rssi.bias.size,))
+    check_numbers(rssi.radio_xy_m, (radios, 2))
+    check_numbers(rssi.centroid_pull_per_m2, (), 0)
+    for by_knot in (rssi.bias, rssi.sparseness):
+        check_numbers(by_knot, (knots if entries else by_knot.size,))
     check_indices(rssi.first_entry, (radios + 1,), entries + 1)
     require(rssi.first_entry[0] == 0 and rssi.first_entry[-1] == entries and np.all(np.diff(rssi.first_entry) >= 0))
     require(rssi.knot.shape == rssi.detection.shape == rssi.strength.shape == (entries,))

@@ -140,7 +140,7 @@ def test_the_status_is_that_of_the_model(model, file):
 
 
 def test_a_position_in_a_wall_is_moved_inside_the_area(model, file):
-    table = stops([(5.2, 3.5), (4.9, 2.6), (3, 5.6)], scans=3, noise_m=1)
+    table = stops([(x, y) for x in (4.7, 4.9, 5.1, 5.3) for y in (2.1, 2.6, 3.5, 4.5)], scans=2, noise_m=1)
     fixes = assert_same_fixes(file, model, without(table, "rtt")).dropna(subset="x")
     assert shapely.contains_xy(OFFICES, fixes["x"], fixes["y"]).all()
     assert shapely.distance(OFFICES.boundary, shapely.points(fixes[["x", "y"]])).min() < 0.01

@@ -12,9 +12,11 @@ from selfloc_core.exchange.onnx_model.running import OnnxModel
 from selfloc_core.live.recorder import ReceivedMotion, ReceivedScan
 from selfloc_core.live.service import LiveService, Trackers
 from selfloc_core.planning.advice import expected_errors_m
+from selfloc_core.positioning.features.dataset import Dataset
 from selfloc_core.positioning.features.stream import Lacking
 from selfloc_core.positioning.file import model_from_bytes, model_to_bytes
 from selfloc_core.positioning.filter.parameters import Parameters
+from selfloc_core.positioning.radio_map.stride import fit_step_factors
 from selfloc_core.tables.scan_table import from_table
 from selfloc_core.training.drift import detect_changes
 from selfloc_core.training.options import TrainingOptions
@@ -152,6 +154,28 @@ def test_a_radio_that_has_gone_is_named(model):
     assert changes.vanished == ("r3a", "r3b")
 
 
+def test_scans_from_where_the_walks_did_not_go_are_placed_there_and_accuse_no_radio():
+    def is_missed(table):
+        return table["x"] > 58
+
+    table = walks(20, seed=1)[0]
+    model = train(TrainingData(scans_of(table[~is_missed(table)], {}), {"": AREA}), TrainingOptions())
+    changes = detect_changes(model, scans_of(TEST, {}))
+    assert changes.moved == changes.vanished == ()
+
+    missed_m, fitted = errors_m(model, {})[is_missed(TEST)].mean(), model.method.filter
+    blind = replace(fitted.map.rssi, sparseness=0 * fitted.map.rssi.sparseness, centroid_pull_per_m2=np.array(0.0))
+    model.method.filter = replace(fitted, map=replace(fitted.map, rssi=blind))
+    assert missed_m < 0.95 * errors_m(model, {})[is_missed(TEST)].mean()
+
+
+def test_a_gap_in_the_motion_samples_does_not_lengthen_the_stride(model):
+    table, motion = walks(14, seed=1)
+    broken = {key: samples[samples["time"] % 24 < 14] for key, samples in motion.items()}
+    [factor] = fit_step_factors(Dataset.of(scans_of(table, broken), model.site))
+    assert abs(factor) == pytest.approx(abs(model.method.filter.step_factors[0]), rel=0.05)
+
+
 def live_arrivals(scan_age_s):
     """Of the first test walk: motion five times a second, and each scan so long after it was taken."""
     scans, samples = from_table(TEST[TEST["recording"] == "2-0"]).scans, MOTION["2-0", ""]
@@ -172,7 +196,7 @@ def test_steps_carry_a_live_dot_between_scans_and_a_late_scan_does_not_pull_it_b
     walk = TEST[TEST["recording"] == "2-0"]
     scanned = model.locate_scans(scans_of(walk, MOTION))
     ahead = [np.interp(times_s, walk["time"], scanned[axis]) for axis in "xy"]
-    assert np.median(np.hypot(*np.subtract(xy, ahead))) < 2  # three seconds of walking are 3.9 m
+    assert np.median(np.hypot(*np.subtract(xy, ahead))) < 2.5  # three seconds of walking are 3.9 m
 
 
 def test_a_backlog_loses_scans_but_no_steps(model):

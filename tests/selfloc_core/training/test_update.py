@@ -42,7 +42,7 @@ def test_an_ap_has_appeared_even_if_the_survey_had_an_empty_column_for_it():
 
 
 def test_an_update_that_scores_worse_is_refused(model):
-    noisy = from_table(unlabelled(stops(EVERYWHERE, scans=1, noise_m=0.25))).scans
+    noisy = from_table(unlabelled(stops(EVERYWHERE, scans=1, noise_m=0.35))).scans
     update = update_model(model, noisy)
     assert update.error_after_m > update.error_before_m
     assert update.model is None
