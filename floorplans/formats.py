@@ -1,6 +1,6 @@
 """The kinds of file that hold a plan. It imports nothing, so that the command line starts quickly."""
 
-PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp", ".gif")
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".tif", ".tiff", ".webp", ".avif", ".bmp", ".gif")
 GEOJSON_SUFFIXES = (".geojson", ".json")
 IMDF_SUFFIXES = (".zip", ".imdf")
 ROS_SUFFIXES = (".yaml", ".yml")

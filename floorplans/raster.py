@@ -14,7 +14,7 @@ from floorplans.errors import PlanError
 
 MAX_PIXELS = 300_000_000
 TILE_PX = 512
-_FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF", "PPM")  # the last is for ROS maps
+_FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "AVIF", "BMP", "GIF", "PPM")  # the last is for ROS maps
 _MAX_UNCOMPRESSED_PIXELS = 16_000_000  # a larger level is kept compressed
 Box = tuple[int, int, int, int]  # left, top, right, bottom
 

@@ -55,8 +55,8 @@ def check_format(name: str) -> None:
         )
     if suffix not in PLAN_SUFFIXES:
         raise PlanError(
-            f"{name} is not a floor plan: give a PDF, PNG, JPEG, TIFF, WebP, BMP, GIF, SVG, DXF, GeoJSON, IMDF, "
-            "Ekahau .esx or ROS .yaml file."
+            f"{name} is not a floor plan: give a PDF, PNG, JPEG, TIFF, WebP, AVIF, BMP, GIF, SVG, DXF, GeoJSON, "
+            "IMDF, Ekahau .esx or ROS .yaml file."
         )
 
 

@@ -18,6 +18,7 @@ from floorplans.zones import Zone, reshaped, zone_name
 
 _MAX_LABEL_LENGTH = 24
 _NOT_ROOMS = {"venue", "building", "footprint", "level", "fixture", "geofence", "opentobelow", "column"}
+_FLOOR_KEYS = ("floor", "floorid", "storey")
 _ZONE_MARGIN_DEG = 1.0
 _Mapping = Callable[[NDArray[np.float64]], NDArray[np.float64]]
 
@@ -78,9 +79,9 @@ def _room_name(feature: Feature) -> str:
 
 def _levels(feature: Feature, ordinals: dict[str, object]) -> list[str]:
     """OpenStreetMap puts a stair on "0;1". IMDF's levels of one `ordinal`, in all buildings, are one storey."""
-    properties = {key.lower(): value for key, value in feature.properties.items() if value not in (None, "")}
-    level_id = feature.id if feature.kind == "level" else properties.get("level_id")
-    stated = (ordinals.get(str(level_id)), properties.get("level"), level_id, properties.get("floor"))
+    given = {key.lower().replace("_", ""): each for key, each in feature.properties.items() if each not in (None, "")}
+    level_id = feature.id if feature.kind == "level" else given.get("levelid")
+    stated = (ordinals.get(str(level_id)), given.get("level"), level_id, *map(given.get, _FLOOR_KEYS))
     level = next((each for each in stated if each is not None), None)
     return [] if level is None else [part.strip() for part in str(level).split(";")]
 

@@ -18,6 +18,7 @@ _PAPER, _INK, _WALL_INK = 255, 80, 0
 _LINE_PX, _WALL_PX, _LETTER_PX = 3, 6, 36
 _STRAY_REACH = 5  # times as far from the middle as all that is kept
 _MAX_STRAY_SHARE = 1 / 3  # of the lines' length
+_FILL_WEIGHT = 0.1  # most fills are letters, and the outlines of one note are as long as a building's walls
 _Corners = NDArray[np.float64]  # (n, 2)
 
 
@@ -33,7 +34,7 @@ class Linework:
     def drop_strays(self) -> int:
         """Removes what lies far from the bulk of the drawing, and would shrink it to a dot. Returns how many shapes."""
         shapes = [*self.lines, *self.walls, *(ring for ring, _ in self.fills)]
-        kept = iter(in_bulk := _in_bulk(shapes))
+        kept = iter(in_bulk := _in_bulk(shapes, first_fill=len(shapes) - len(self.fills)))
         self.lines, self.walls = ([line for line in lines if next(kept)] for lines in (self.lines, self.walls))
         self.fills = [fill for fill in self.fills if next(kept)]
         return int(np.sum(~in_bulk))
@@ -60,7 +61,7 @@ class Linework:
         return Plan(name, data, view=view, picture=as_png(image), walls_px=walls_px), native
 
 
-def _in_bulk(shapes: list[_Corners]) -> NDArray[np.bool_]:
+def _in_bulk(shapes: list[_Corners], first_fill: int) -> NDArray[np.bool_]:
     everything = np.ones(len(shapes), bool)
     if len(shapes) < 2:
         return everything
@@ -68,6 +69,7 @@ def _in_bulk(shapes: list[_Corners]) -> NDArray[np.bool_]:
     lengths = np.hypot(*np.diff(corners, axis=0, prepend=0).T)  # of the segment that ends at each corner
     lengths[starts] = 0
     weights = lengths.clip(max=np.sort(lengths)[-3])  # or one line drawn out to the origin would outweigh the rest
+    weights[sum(map(len, shapes[:first_fill])) :] *= _FILL_WEIGHT
     if not 0 < weights.sum() < np.inf:
         return everything
     middle = [np.quantile(axis, 0.5, weights=weights, method="inverted_cdf") for axis in corners.T]

@@ -3,8 +3,10 @@
 import base64
 import binascii
 import re
+from pathlib import Path
 from xml.etree import ElementTree
 
+import matplotlib
 import resvg_py
 
 from floorplans.drawing import Drawing, NativeUnit, check_page, printed_scale, sheet_frame
@@ -16,6 +18,9 @@ from floorplans.raster import open_picture
 _MAX_SIDE_PX = 5000
 _DOTS_PER_INCH = 96  # as CSS has it
 _MAX_PAPER_M = 3
+_MAX_VARIABLE_DEPTH = 3
+_FALLBACK_FONT = "DejaVu Sans"  # resvg leaves out a text whose font is not installed, unless it has a serif family
+_FONT_FOLDER = str(Path(matplotlib.get_data_path(), "fonts", "ttf"))
 _METRES = METRES_PER_UNIT | {"pt": METRES_PER_UNIT["in"] / 72, "pc": METRES_PER_UNIT["in"] / 6}
 _LENGTH = re.compile(r"\s*(\d*\.?\d+(?:[eE][-+]?\d+)?)\s*(mm|cm|in|pt|pc)\s*")
 _EMBEDDED = re.compile(r"data:image/(?:png|jpe?g|gif);base64,(.*)", re.DOTALL)
@@ -31,7 +36,14 @@ def read(name: str, data: bytes, view: View) -> Drawing:
         root = ElementTree.fromstring(data)  # expat loads no outside entity, and refuses one that multiplies
         _drop_links(name, root)
         text = _with_plain_colours(ElementTree.tostring(root, encoding="unicode"))
-        picture = resvg_py.svg_to_bytes(text, width=_MAX_SIDE_PX, height=_MAX_SIDE_PX, dpi=_DOTS_PER_INCH)
+        picture = resvg_py.svg_to_bytes(
+            text,
+            width=_MAX_SIDE_PX,
+            height=_MAX_SIDE_PX,
+            dpi=_DOTS_PER_INCH,
+            font_dirs=[_FONT_FOLDER],
+            serif_family=_FALLBACK_FONT,
+        )
     except (ElementTree.ParseError, ValueError, LookupError, RecursionError, binascii.Error) as error:
         raise PlanError(f"{name} cannot be drawn as an SVG ({error}): export it again, or as a PDF.") from None
     with open_picture(name, picture) as image:
@@ -51,7 +63,9 @@ def _with_plain_colours(text: str) -> str:
     """resvg paints black for CSS's `light-dark()` and `var()`, which draw.io writes. The light theme is taken."""
     text = _LIGHT_DARK.sub(r"\1", text)
     defined = dict(reversed(_DEFINITION.findall(text)))  # a dark theme's definitions come second
-    return _VARIABLE.sub(lambda use: defined.get(use[1]) or use[2] or use[0], text)
+    for _ in range(_MAX_VARIABLE_DEPTH):
+        text = _VARIABLE.sub(lambda use: defined.get(use[1]) or use[2] or use[0], text)
+    return text
 
 
 def _drop_links(name: str, root: ElementTree.Element) -> None:

@@ -55,6 +55,8 @@ PICTURES = {
     "turned.tif": lambda: tagged("TIFF"),
     "cmyk.jpeg": lambda: encoded(picture().convert("CMYK"), "JPEG"),
     "web.webp": lambda: encoded(picture(), "WEBP"),
+    "web.avif": lambda: encoded(picture(), "AVIF", speed=10),
+    "web.jfif": lambda: encoded(picture(), "JPEG"),
     "paint.bmp": lambda: encoded(picture(), "BMP"),
     "old.gif": lambda: encoded(picture(), "GIF"),
     "fax.tiff": lambda: encoded(picture().convert("1"), "TIFF", compression="group4"),
@@ -129,11 +131,16 @@ def test_an_svg_has_a_scale_only_with_a_size_on_paper():
 
 
 def test_an_svg_is_drawn_in_its_light_theme():
-    fills = ["light-dark(rgb(200, 200, 200), var(--dark, rgb(9, 9, 9)))", "var(--paper)", "var(--unset, #646464)"]
+    fills = ["light-dark(rgb(200, 200, 200), var(--dark, rgb(9, 9, 9)))", "var(--paper)", "var(--a, var(--b, #646464))"]
     squares = [f'<rect x="{20 * n}" width="10" height="10" style="fill: {fill}"/>' for n, fill in enumerate(fills, 1)]
     data = files.svg("<style>svg { --paper: light-dark(#969696, #000) }</style>" + "".join(squares))
     plan = files.with_width(svg.read("a.svg", data, View()).plan, 100)
     assert grey_at(plan, (25, 5), (45, 5), (65, 5)) == [200, 150, 100]
+
+
+def test_an_svg_shows_a_text_whose_font_is_not_installed():
+    data = files.svg('<text x="20" y="9" font-size="12" font-family="No Such Font">█</text>')
+    assert grey_at(files.with_width(svg.read("a.svg", data, View()).plan, 100), (24, 5)) == [0]
 
 
 def test_an_svg_shows_the_pictures_in_it_and_none_from_outside(tmp_path, monkeypatch):
@@ -212,6 +219,13 @@ def test_only_stray_lines_far_from_a_dxfs_building_are_left_out(tmp_path, lines,
     assert drawing.left_out.endswith(note) if note else not drawing.left_out
 
 
+def test_a_long_note_far_from_a_dxfs_building_is_left_out(tmp_path):
+    document = ezdxf.new()
+    document.modelspace().add_lwpolyline([(0, 0), (30, 0), (30, 15), (0, 15)], close=True)
+    document.modelspace().add_text("Do not scale from this drawing. " * 3, height=0.5).set_placement((3000, 0))
+    assert read_dxf(document, tmp_path).size_m(1)[0] == pytest.approx(30)
+
+
 def test_a_dxf_says_what_it_cannot_show(tmp_path):
     document = ezdxf.new()
     document.paperspace().add_line((0, 0), (9, 9))
@@ -251,7 +265,7 @@ def test_geojson_comes_out_in_true_metres(place, system, corner_m):
     assert_is_the_building(drawing.at(1), corner_m)
 
 
-@pytest.mark.parametrize("key", ["level", "LEVEL_ID", "floor"])
+@pytest.mark.parametrize("key", ["level", "LEVEL_ID", "levelId", "floor", "floor_id"])
 def test_geojson_levels_are_pages(key):
     document = json.loads(files.geojson())
     for feature, level in zip(document["features"], (0, "1", "0;1"), strict=True):
