@@ -14,7 +14,7 @@ from selfloc_core.scans.readings import PACKED_READING
 from selfloc_core.tables import cells
 from selfloc_core.tables.header import Header
 from selfloc_core.tables.labels import flags, name_recordings, read_labels
-from selfloc_core.tables.rounds import find_rounds
+from selfloc_core.tables.rounds import find_rounds, split_repeats
 from selfloc_core.tables.sheets.sheet import Sheet, cell_frame, check_cells
 from selfloc_core.tables.signals import SignalColumns
 
@@ -69,8 +69,9 @@ def decode(sheet: Sheet, header: Header, report: Report = ignore) -> Table:
 
     rows = read_labels(given, sheet, header, numbers)
     if header.long and "scan" not in header.labels and len(rows):
-        first, packed, count = _gathered(find_rounds(rows, packed, count), packed, count)
-        rows, blank = rows.iloc[first].reset_index(drop=True), blank[first]
+        instant, packed, count = split_repeats(packed, count)
+        first, packed, count = _gathered(find_rounds(rows.iloc[instant], packed, count), packed, count)
+        rows, blank = rows.iloc[instant[first]].reset_index(drop=True), blank[instant[first]]
     _check_scans(len(rows))
     rows = name_recordings(rows, blank, header.layout.recordings, sheet.stem)
     numbers.check_marks()

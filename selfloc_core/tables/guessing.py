@@ -21,20 +21,23 @@ _WORDS = {  # the first that fits a name wins
     "rssi": "rssi|rss|level|dbm",
     "rtt": "rtt|ftm|range|dist|distance",
     "time": "time|timestamp|date|datetime|uptime|elapsed|millis|ts",
-    "x": "x|easting",
-    "y": "y|northing",
+    "x": "x|east|easting|ecoord",
+    "y": "y|north|northing|ncoord",
     "latitude": "latitude|lat",
-    "longitude": "longitude|lon|lng",
+    "longitude": "longitude|lon|lng|long",
     "device": "device|phone",
     "floor": "floor|storey",
     "ap": "bssid|mac",
 }
 _FILLERS = "|".join([*(_WORDS[signal] for signal in SIGNALS), *UNITS["rtt"]])
-_REFERENCE = {"true", "truth", "gt", "real", "actual", "reference", "ref", "known", "expected", "error", "err"}
+_REFERENCE = re.compile("true|(ground)?truth|gt|real|actual|ref(erence)?|known|expected|target|tape|laser|err(or)?")
+_NOT_A_LABEL = re.compile("(est|pred|acc|gyr|mag|grav|rot|vel|err).*|ap")
+_BSSID = re.compile("(?i)[0-9a-f]{2}([:-][0-9a-f]{2}){5}")
 _UNIT_WORDS = {"ms": "millis(ec.*)?|msecs?", "us": "micros(ec.*)?|usecs?", "ns": "nanos(ec.*)?", "s": "sec(ond)?s?"}
 _NAMES_AP = re.compile(r"(?i)[0-9a-f]{2}([:._-]?[0-9a-f]{2}){5}|^(w?ap|mac|bssid|beacon|router)[\W_]*[0-9]+$")
 _LATEST_TIME, _DATES_S = 1e11, (1e9, 2.2e9)  # 2001 to 2039
 _SLOWEST_SCAN_S = 60
+_USUAL_RANGE_MM = (2_500, 30_000)  # less may be centimetres, and more picoseconds
 _USUAL_UNHEARD_RSSI = 100
 _SHOWN_SCANS = 20
 
@@ -56,13 +59,17 @@ def guess_layout(head: Sheet) -> Layout:
     meanings, unheard_rssi = _with_ap_columns(names, meanings, cells)
     ap_at = next((at for at, meaning in enumerate(meanings) if meaning.holds == "ap"), None)
     aps = None if ap_at is None else cells[ap_at]
+    ranges = [_numbers(cells[at]) for at, meaning in enumerate(meanings) if meaning.holds == "rtt"]
+    in_mm = bool(ranges) and _USUAL_RANGE_MM[0] < pd.concat(ranges).drop_duplicates().median() < _USUAL_RANGE_MM[1]
     taken = set()
     for at in sorted(range(len(names)), key=lambda at: (known[at] is None, len(meanings[at].ap))):
         meaning = meanings[at]
         if aps is not None and known[at] is None and not re.search("[0-9]", meaning.ap):
             meaning = replace(meaning, ap="")  # 'Estimated distance' names no AP where a column does
         if meaning.holds == "time" and not _stated_unit(names[at], "time"):
-            meaning = replace(meaning, unit=_time_unit(_numbers(cells[at]), aps))
+            meaning = replace(meaning, unit=_time_unit(_numbers(cells[at]), aps, ranging=bool(ranges)))
+        if in_mm and meaning.holds in ("rtt", "rtt sd") and not _stated_unit(names[at], meaning.holds):
+            meaning = replace(meaning, unit="mm")
         is_new = (meaning.holds, meaning.ap) not in taken
         meanings[at] = meaning if is_new and parse_meaning(str(meaning)) else UNUSED  # it may be too long
         taken.add((meaning.holds, meaning.ap))
@@ -76,7 +83,9 @@ def with_meanings(layout: Layout, names: list[str], meanings: list[Meaning]) -> 
 
 
 def ap_in(name: str) -> str:
-    """What is left of a signal column's name without words such as 'range' and 'mm'."""
+    """The BSSID in a signal column's name, or else what is left without words such as 'range' and 'mm'."""
+    if bssid := _BSSID.search(name):
+        return bssid[0]
     return re.sub(rf"(?i)(?<![a-z])({_FILLERS})(?![a-z])", "", _spaced(name)).strip(" _-.()[]")
 
 
@@ -92,7 +101,9 @@ def preview(head: Sheet, layout: Layout) -> TablePreview:
 def _guess(name: str) -> Meaning:
     words = set(_words(name))
     holds = next((holds for holds, hints in _WORDS.items() if set(hints.split("|")) & words), UNUSED.holds)
-    if holds in SIGNALS and words & _REFERENCE:  # a distance worked out from the label
+    if holds in SIGNALS and any(map(_REFERENCE.fullmatch, words)):  # a distance worked out from the label
+        return UNUSED
+    if holds in ("x", "y") and any(map(_NOT_A_LABEL.fullmatch, words)):  # an estimate, a sensor's axis or an AP's place
         return UNUSED
     return Meaning(holds, ap_in(name) if holds in SIGNALS else "", _unit(name, holds))
 
@@ -124,11 +135,11 @@ def _stated_unit(name: str, holds: str) -> str | None:
     return next((unit for word in _words(name) for unit, ways in spellings.items() if re.fullmatch(ways, word)), None)
 
 
-def _time_unit(times: pd.Series, aps: pd.Series | None) -> str:
+def _time_unit(times: pd.Series, aps: pd.Series | None, *, ranging: bool) -> str:
     """The largest that makes the times no later than a date, and the scans no slower than a logger's."""
     steps = (times if aps is None else times.groupby(aps)).diff().abs()
     step = steps[steps > 0].median()
-    if aps is None and times.between(*_DATES_S).any():  # points may be minutes apart
+    if (aps is None or not ranging) and times.between(*_DATES_S).any():  # points may be minutes apart
         return "s"
     per_s = UNITS["time"]
     too_large = (u for u in per_s if times.max() > _LATEST_TIME * per_s[u] or step > _SLOWEST_SCAN_S * per_s[u])

@@ -92,25 +92,25 @@ class TextSheet(Sheet):
         return super().row_name(index)
 
     def _rows_above_footer(self) -> Iterator[list[str]]:
-        """Some loggers leave out the empty cells at a row's end. Remarks may only come last."""
+        """Some loggers leave out the empty cells at a row's end. A remark above a scan must be a scan too."""
         width = shortest = len(self.names)
         remarks, above = list[tuple[int, list[str]]](), ""
         for number, row, ended in self._data_rows():
-            if row[0] != above and self._is_remark(row) and len(remarks) < MAX_FOOTER_ROWS:
-                remarks.append((number, row))
-            elif not any(row):
+            if not any(row) and not remarks:
                 yield []
-            elif remarks:
-                raise _bad_row(*remarks[0], "is no scan: remove it")
+            elif not any(row) or (row[0] != above and self._is_remark(row) and len(remarks) < MAX_FOOTER_ROWS):
+                remarks.append((number, row))
+            elif uneven := [(at, remark) for at, remark in remarks if any(remark) and len(remark) != width]:
+                raise _bad_row(*uneven[0], "is no scan: remove it")
             elif len(row) > width:
                 problem = f"has {len(row)} cells where the table has {width} columns"
                 raise _bad_row(number, row, f"{problem}: remove it, or put text and decimal commas in quotes")
             elif len(row) < shortest == width and not ended:
                 raise _bad_row(number, row, "is cut off, as when a logger is killed: remove it")
             else:
-                shortest, above = min(shortest, len(row)), row[0]
-                yield row
-        self.footer = [row[0] for _, row in remarks]
+                yield from (*(earlier for _, earlier in remarks), row)
+                shortest, above, remarks = min(shortest, len(row)), row[0], []
+        self.footer = [row[0] for _, row in remarks if any(row)]
 
     def _data_rows(self) -> Iterator[tuple[int, list[str], bool]]:
         """Each with its number in a spreadsheet, and whether its line has an end."""

@@ -151,6 +151,11 @@ def test_a_loggers_header_is_guessed(saved):
         ("ts,mac,rssi\n9000,a,-5\n9001,b,-5\n9200,a,-5\n9201,b,-5\n", "time (ms),ap,rssi (dBm)"),
         ("time,a rssi\n1774965909000000,-5\n1774965939000000,-5\n", "time (us),a rssi (dBm)"),
         ("time,a rssi\n1774965909,-5\n1774966209,-5\n", "time (s),a rssi (dBm)"),
+        ("ts,mac,rssi\n1774965909,a,-5\n1774966029,a,-5\n", "time (s),ap,rssi (dBm)"),
+        ("East,North,dist_a,a sd\n1,2,4210,90\n", "x (m),y (m),a rtt (mm),a rtt sd (mm)"),
+        ("dist_a\n800\n", "a rtt (m)"),
+        ("acc_x,est_x,true_x,mac,Tape range,Measured range\n1,2,3,a,4,5\n", "unused,unused,x (m),ap,unused,rtt (m)"),
+        ("eduroam (aa:bb:cc:00:00:01)\n-50\n", "aa:bb:cc:00:00:01 rssi (dBm)"),
         ("elapsedNanos,a rssi\n1,-5\n", "time (ns),a rssi (dBm)"),
     ],
 )

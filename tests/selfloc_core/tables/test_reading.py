@@ -186,6 +186,22 @@ def test_readings_with_times_of_their_own_give_the_scans_of_their_rounds(step_s,
     pd.testing.assert_frame_equal(found, numbered)
 
 
+@pytest.mark.parametrize("time_s", [lambda n: n // 9, lambda n: 1.2 * n], ids=["whole seconds", "slow ranging"])
+def test_rounds_are_found_on_a_coarse_clock_and_in_a_slow_log(read, time_s):
+    table = read("x,y,time,ap,rtt (m)\n" + "".join(f"1,2,{time_s(n)},{'abc'[n % 3]},{n}\n" for n in range(18)))
+    assert table.filter(like="rtt").to_numpy().tolist() == np.arange(18).reshape(6, 3).tolist()
+
+
+def test_an_ap_that_is_listed_twice_starts_no_round(read):
+    assert len(read("time,ap,rssi (dBm)\n0,a,-50\n0,b,-60\n0,a,-50\n")) == 1
+
+
+@pytest.mark.parametrize("footer", ["Logger stopped,,", "# end,,\n,,\nTotal scans,3,", "Stopped,12:00:09,"])
+def test_a_footer_may_be_padded_like_the_silent_scan_above_it(read, footer):
+    clean = "recording,a rtt (m),b rtt (m)\nwalk 1,1,2\nwalk 2,,\nwalk 3,3,4\nwalk 3,,\n"
+    assert read(clean + footer)["recording"].tolist() == ["walk 1", "walk 2", "walk 3", "walk 3"]
+
+
 def test_a_round_does_not_reach_across_points_whose_clocks_start_again(read):
     rows = [f"{x},0,{n + at / 1000},{ap},{x}\n" for x in (1, 2) for n in (0, 1) for at, ap in enumerate("ab")]
     table = read("x,y,time,ap,rtt (m)\n" + "".join(rows))
