@@ -165,6 +165,8 @@ class Bridge:
         }
         client, supervisors, unusable = server.client(), {}, []
         for listed in client.list(extended=True):
+            if listed.state == "offline" and listed.serial.startswith("emulator-"):
+                continue  # adb takes whatever listens on an odd port from 5555 to 5585 for one, such as `track`
             name = listed.tags.get("model", listed.serial).replace("_", " ")
             transport = _Transport(listed.serial, listed.tags.get("transport_id", ""))
             if listed.state != "device":

@@ -49,6 +49,16 @@ def test_a_phone_that_adb_lists_twice_is_one_phone(hub, android):
         assert phone.count("getprop", "ro.serialno") == 2
 
 
+def test_a_port_that_adb_takes_for_an_emulator_is_no_phone(hub, adb, android):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        with adb.make_connection() as connection:
+            connection.send_command(f"host:emulator:{listener.getsockname()[1]}")
+            wait_until(lambda: [listed.state for listed in adb.list()] == ["offline"])
+        android().plug_in()
+        with Bridge(hub) as bridge:
+            assert [attachment.state for attachment in wait_until(bridge.attachments)] == ["device"]
+
+
 @pytest.mark.parametrize(
     ("flaw", "fix"),
     [
