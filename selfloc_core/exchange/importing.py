@@ -102,6 +102,11 @@ def _is_test_name(file_name: str) -> bool:
     return bool(re.search(r"\b(test(ing)?|valid(ation)?)(s|set|data)?\b", words)) and not re.search(r"\btrain", words)
 
 
+def _trains(table: Incoming) -> bool:
+    labelled = table.scans.labelled | (table.waypoints is not None)
+    return not table.named_as_test and bool(table.scans.rows["role"][labelled].isin(["", Role.TRAIN]).any())
+
+
 def _with_role_by_name(table: Incoming, *, trains: bool) -> Incoming:
     if not table.named_as_test:
         return table
@@ -221,7 +226,7 @@ def import_scans(
         for motion_table in motion:
             joined, lines = _with_motion(joined, motion_table)
             of_motion.append((motion_table.name, lines))
-        alone = all(table.named_as_test for table in joined) and not (before["role"] == Role.TRAIN).any()
+        alone = not any(map(_trains, joined)) and not (before["role"] == Role.TRAIN).any()
         for number, unplaced in enumerate(joined, 1):
             table, undos = _with_positions(survey, unplaced, fallback)
             table = _with_role_by_name(table, trains=keep_trainable and alone)

@@ -171,6 +171,13 @@ def test_a_command_trains_on_a_test_file_only_while_nothing_else_trains(survey, 
     assert survey.recordings()["role"].tolist() == ["train", "test"]
 
 
+def test_a_file_named_test_still_trains_beside_one_with_no_labels(survey, tmp_path):
+    stops(GRID[:1]).to_csv(labelled := tmp_path / "field test.csv", index=False)
+    stops(GRID[1:2]).drop(columns=["x", "y"]).to_csv(unlabelled := tmp_path / "walk.csv", index=False)
+    import_scans(survey, [read_incoming(labelled), read_incoming(unlabelled)], keep_trainable=True)
+    assert set(survey.recordings()["role"]) == {"train", "unlabelled"}
+
+
 @pytest.mark.parametrize("names", [["latitude", "longitude"], ["Lat (°)", "LON"]])
 def test_latitude_and_longitude_are_placed_by_the_floors_georeference(survey, tmp_path, names):
     table, georeference = stops(GRID, scans=2), Georeference.north_up(52.2, 0.12)
