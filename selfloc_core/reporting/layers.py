@@ -268,7 +268,7 @@ def _predictor(assessment: Assessment | None, draft: Model | None) -> tuple[Mode
         return assessment.model, "the model"
     if draft is None:
         raise NoLayerError("it needs a radio map, so capture a few points, or train selfloc or radio-map")
-    return draft, "a draft model"
+    return draft, "a quick model"
 
 
 def _make(simulated: bool, make: Callable[..., Layer | None], *arguments: object) -> Layer | None:

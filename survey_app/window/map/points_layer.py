@@ -111,10 +111,11 @@ class StateLegend(QWidget):
         self._entries = {state: frame(row(self._swatch(state), text, spacing=4)) for state, text in self._texts.items()}
         self.setLayout(row(*self._entries.values(), spacing=12))
 
-    def show_points(self, points: Points) -> None:
+    def show_points(self, points: Points, *, goal_reached: bool) -> None:
         counts = {state: len(found) for state, found in points.by_state.items()}
         for state, text in self._texts.items():
-            text.setText(f"{state.capitalize()} {counts[state]:,}" if counts[state] else state.capitalize())
+            name = "Optional" if goal_reached and state == State.TO_DO else state.capitalize()
+            text.setText(f"{name} {counts[state]:,}" if counts[state] else name)
         for rare in (State.TEST_TO_DO, State.NO_STANDING):
             self._entries[rare].setVisible(counts[rare] > 0)
 

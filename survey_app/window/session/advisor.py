@@ -1,4 +1,4 @@
-"""Guidance: a draft model, refitted in the background after every edit."""
+"""Guidance: a quick model, refitted in the background after every edit."""
 
 from functools import partial
 from typing import TYPE_CHECKING
@@ -85,7 +85,7 @@ class Advisor(QObject):
         from selfloc_core.positioning.file import model_from_bytes
 
         model_file, findings = self._job.run(review_file, self._document.path)
-        return model_from_bytes(model_file, "The draft model"), findings
+        return model_from_bytes(model_file, "The quick model"), findings
 
     def _set_review(self, moves: int, reviewed: "tuple[Model | None, Findings | None]", problem: str = "") -> None:
         self.model, self.findings = reviewed if self._wanted and moves == self._moves else (None, None)

@@ -57,6 +57,7 @@ class MapPane(QWidget):
         self.view.hovered.connect(self._describe)
         self.view.zoomed.connect(self._on_zoom)
         session.document.changed.connect(self._show_floor)
+        session.advisor.changed.connect(self._show_legend)
         self.results.changed.connect(self._make_room_for_results)
         session.capturing.changed.connect(self._show_capture)
         self._show_floor()
@@ -68,10 +69,14 @@ class MapPane(QWidget):
         floor_map = self._session.document.map
         self.floor.show_floor(floor_map)
         self.points.show_points(floor_map.points)
-        self.state_legend.show_points(floor_map.points)
+        self._show_legend()
         self.view.show_axes(self.floor.plan is None)
         self._make_room_for_results()
         self._show_capture()
+
+    def _show_legend(self) -> None:
+        session = self._session
+        self.state_legend.show_points(session.document.map.points, goal_reached=session.advisor.goal_reached)
 
     def _make_room_for_results(self) -> None:
         self.points.set_small_markers(self.results.outline is not None)

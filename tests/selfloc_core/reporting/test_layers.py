@@ -81,7 +81,7 @@ def test_the_expected_error_of_a_draft_covers_the_area_and_is_highest_far_from_t
     with pytest.raises(NoLayerError, match="needs a radio map"):
         draw(survey, LayerKind.EXPECTED)
     layer = draw(survey, LayerKind.EXPECTED, draft=trained(table))
-    assert "a draft model: predicted, not measured" in layer.caption
+    assert "a quick model: predicted, not measured" in layer.caption
     assert layer.heatmap.value_at((11, 4)) > layer.heatmap.value_at((2, 3))
     assert layer.heatmap.value_at((12.5, 4)) is None
 

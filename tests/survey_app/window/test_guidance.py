@@ -1,6 +1,7 @@
 """The model that nobody asked for, and what it advises."""
 
 import pytest
+from PySide6.QtWidgets import QLabel
 
 from floorplans.grid import Grid
 from floorplans.job import Job
@@ -71,6 +72,7 @@ def test_a_mislabelled_point_is_shown_and_put_right(surveyor, survey, tmp_path):
     assert (surveyor.points["B3"].state, surveyor.points["E2"].state) == (State.CAPTURED, State.TO_DO)
     assert not panel.relabel.isVisible()
     assert "reaches the goal" in panel.progress_text.text()
+    assert "Optional" in " ".join(label.text() for label in surveyor.map.state_legend.findChildren(QLabel))
 
     surveyor.type("Ctrl+Z")
     await_guidance(surveyor)

@@ -46,7 +46,7 @@ def test_each_layer_has_its_legend_and_a_value_under_the_cursor_and_saves_as_png
     legend = surveyor.map.results.legend
     assert legend.kind.currentText() == "No layer"
     surveyor.session.results.layers.show_draft(trained(stops(CORNERS)))
-    surveyor.wait(lambda: "Expected error of a draft model" in legend.caption.text())
+    surveyor.wait(lambda: "Expected error of a quick model" in legend.caption.text())
 
     def read(caption):
         surveyor.wait(lambda: caption in legend.caption.text())
