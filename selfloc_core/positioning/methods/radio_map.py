@@ -34,7 +34,7 @@ from selfloc_core.positioning.methods.pseudo_labels import Segments, learn_from_
 from selfloc_core.positioning.radio_map.cell_grid import CellGrid
 from selfloc_core.positioning.radio_map.fingerprints import Fingerprints
 from selfloc_core.positioning.radio_map.mapping import build_map, fit_range_models
-from selfloc_core.positioning.radio_map.phone_offsets import fit_phone_offsets, without_offsets
+from selfloc_core.positioning.radio_map.phone_offsets import fit_phone_offsets, levelled_strengths, without_offsets
 from selfloc_core.positioning.radio_map.rssi_map import RssiMap
 from selfloc_core.positioning.radio_map.storage import map_from_arrays, map_to_arrays
 from selfloc_core.positioning.radio_map.stride import fit_step_factors
@@ -149,11 +149,10 @@ class MapMethod(Method[SettingsT]):
     def _learn_map(self, data: Dataset, grid: CellGrid) -> GridFilter:
         site, settings, stream, rows = self.site, self.settings, data.stream, data.labelled_rows
         fingerprints = Fingerprints.surveyed(stream, rows, data.targets[rows])
+        strengths = levelled_strengths(data)
 
         def rssi_map_on(cells: CellGrid) -> RssiMap:
-            return RssiMap.fit(
-                stream.strengths[rows], data.targets[rows], stream.recording[rows], cells, walked=data.walked
-            )
+            return RssiMap.fit(strengths, data.targets[rows], stream.recording[rows], cells, walked=data.walked)
 
         learns = settings.unlabelled and len(data.unlabelled_rows) and len(site.channels)
         first_grid = CellGrid.under(site, data.fingerprint_targets(), draft=True) if learns else grid

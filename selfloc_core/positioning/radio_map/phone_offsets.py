@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from selfloc_core.common.arrays import Floats, Ints
 from selfloc_core.positioning.features.dataset import Dataset
-from selfloc_core.positioning.features.site import Site
+from selfloc_core.positioning.features.site import Site, floor_of, floors_apart
 from selfloc_core.positioning.features.stream import Stream, quantile_heard
 from selfloc_core.positioning.radio_map.cell_grid import CellGrid
 from selfloc_core.positioning.radio_map.fingerprints import Fingerprints, Observation
@@ -18,6 +19,7 @@ _MAX_ROUNDS = 15
 _MAX_ROWS = 4000
 _SETTLED = np.array([0.02, 0.3])  # in metres and dB
 _CONFOUNDED = np.array([0.4, 1.5])  # what a phone's own corner of the site can pass off as an offset
+_SQUARE_M = 3.0
 
 
 def fit_phone_offsets(site: Site, data: Dataset, grid: CellGrid) -> Floats:
@@ -53,6 +55,23 @@ def without_offsets(stream: Stream, offsets: Floats, site: Site) -> Stream:
     if not by_scan.any():
         return stream
     return replace(stream, signals=stream.signals - by_scan[:, site.channels.by_modality(0, 1)])
+
+
+def levelled_strengths(data: Dataset) -> csr_array:
+    """Of the labelled Wi-Fi scans, less each phone's gain, found where phones heard one radio in one square."""
+    rows = data.labelled_rows
+    strengths, (phones, phone) = data.stream.strengths[rows], np.unique(data.stream.phone[rows], return_inverse=True)
+    if len(phones) < 2 or not strengths.nnz:
+        return strengths
+    where = floors_apart(data.targets[rows, :2], floor_of(data.targets[rows]))
+    square = np.unique(where // _SQUARE_M, axis=0, return_inverse=True)[1]
+    phone, square = (np.repeat(by_scan, np.diff(strengths.indptr)) for by_scan in (phone, square))
+    group = pd.factorize(square * strengths.shape[1] + strengths.indices)[0]
+    levelled, in_group, by_phone = strengths.data, np.bincount(group), np.bincount(phone).clip(min=1)
+    for _ in range(_MAX_ROUNDS):
+        misfit = levelled - (np.bincount(group, levelled) / in_group)[group]
+        levelled = levelled - (np.bincount(phone, misfit) / by_phone)[phone]
+    return csr_array((levelled.clip(min=1).astype(np.float32), strengths.indices, strengths.indptr), strengths.shape)
 
 
 def _share_alone(phone: Ints, place: Ints, phones: int) -> Floats:

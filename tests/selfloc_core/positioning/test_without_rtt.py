@@ -16,6 +16,7 @@ from selfloc_core.positioning.features.dataset import Dataset
 from selfloc_core.positioning.features.stream import Lacking
 from selfloc_core.positioning.file import model_from_bytes, model_to_bytes
 from selfloc_core.positioning.filter.parameters import Parameters
+from selfloc_core.positioning.radio_map.phone_offsets import levelled_strengths
 from selfloc_core.positioning.radio_map.stride import fit_step_factors
 from selfloc_core.tables.scan_table import from_table
 from selfloc_core.training.drift import detect_changes
@@ -174,6 +175,18 @@ def test_a_gap_in_the_motion_samples_does_not_lengthen_the_stride(model):
     broken = {key: samples[samples["time"] % 24 < 14] for key, samples in motion.items()}
     [factor] = fit_step_factors(Dataset.of(scans_of(table, broken), model.site))
     assert abs(factor) == pytest.approx(abs(model.method.filter.step_factors[0]), rel=0.05)
+
+
+def test_a_survey_phone_that_reads_high_is_levelled(model):
+    plain = walks(14, seed=1)[0].copy().assign(device="plain")
+    west = plain[plain["x"] < 40]
+    loud = pd.concat(
+        [west[["recording", "time", "x", "y"]].assign(device="loud"), west.filter(like="rssi") + 12], axis=1
+    )
+    scans = scans_of(pd.concat([plain, loud], ignore_index=True), {})
+    data = Dataset.of(scans, replace(model.site, phones=("loud", "plain")))
+    gains_db = (data.stream.strengths - levelled_strengths(data)).sum(axis=1) / np.diff(data.stream.strengths.indptr)
+    assert np.ptp(pd.Series(gains_db).groupby(data.stream.phone).mean()) == pytest.approx(12, abs=0.5)
 
 
 def live_arrivals(scan_age_s):
