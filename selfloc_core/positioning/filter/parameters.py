@@ -17,7 +17,7 @@ class Weights(NamedTuple):
     ranges: float = 0.75
     rssi: float = 0.3
     detection: float = 0.3
-    network: float = 0.4
+    network: float = 0.2  # it learned from the map, so it repeats much of what the map says
     wifi_scan: float = 0.5
 
 
@@ -44,7 +44,7 @@ class Parameters(NamedTuple):
     # The range offset
     offset_if_known: Probability = 0.02  # for a phone that took part in the survey
     offset_if_new: Probability = 0.7
-    offset_if_unnamed: Probability = 0.15  # where the survey's phones had no names
+    offset_if_unnamed: Probability = 0.08  # where the survey's phones had no names
     offset_sd_m: Positive = 2.0
     offset_min_sd_m: Positive = 0.15
     offset_correlation_s: Positive = 2.0  # of walking: nearer positions share their error, which looks like an offset
