@@ -10,14 +10,15 @@ from selfloc_core.scans.channels import Channels, Modality
 
 _MIN_FINGERPRINTS = 5
 _MIN_SCANS = 8  # for a radio, since there are thousands to be wrong about
-_VANISHED_SHARE = 0.1
+_LIKELY, _VANISHED_SHARE = 0.3, 0.1
 _RADIO_SD_DB = 5.0
 
 
 def vanished(radio_map: RadioMap, placed: Fingerprints) -> Bools:
     """Channels that are hardly heard where the map expects them."""
     detection_probability = radio_map.detection_probability[:, radio_map.grid.nearest_to(placed.targets)].T
-    expected = np.sum(detection_probability * (placed.asked > 0), axis=0)
+    likely = detection_probability > _LIKELY  # the map's faint fringes add up to many detections that never happen
+    expected = np.sum(detection_probability * (placed.asked > 0), axis=0, where=likely)
     heard = np.sum(placed.heard / np.maximum(placed.asked, 1), axis=0)
     return (expected >= _MIN_FINGERPRINTS) & (heard < _VANISHED_SHARE * expected)
 
