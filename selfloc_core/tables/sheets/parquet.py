@@ -8,7 +8,7 @@ import pyarrow.parquet
 
 from selfloc_core.tables.sheets.sheet import Sheet, check_cells, check_unpacked
 
-_CELLS_PER_PIECE = 1_000_000
+_CELLS_PER_PIECE = 4_000_000  # each column of each piece has a fixed cost, and a mall has thousands
 _TEXTS = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 _WHOLE_NUMBERS = {kind: pd.Int64Dtype() for kind in (pa.int8(), pa.int16(), pa.int32(), pa.int64())}  # floor 1, not 1.0
 
