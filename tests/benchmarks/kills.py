@@ -19,8 +19,8 @@ import msgspec
 
 from android_bridge.hub.hub import Hub
 from android_bridge.hub.timing import Timing
-from android_bridge.protocol import Ack, Recorded
-from android_bridge.virtual.journal import Journal
+from android_bridge.protocol import Ack
+from android_bridge.virtual.journal import Entry, Journal
 from android_bridge.virtual.phone import VirtualPhone, run_phones
 from selfloc_core.editing.selection import Selection
 from selfloc_core.exchange.importing import import_tables
@@ -29,17 +29,19 @@ from selfloc_core.survey import edits
 from selfloc_core.survey.access_points import display_names
 from selfloc_core.survey.change import History, together
 from selfloc_core.survey.floor_map import read_floor_map
-from selfloc_core.survey.loading import load_recordings
+from selfloc_core.survey.loading import load_recordings, load_scans
 from selfloc_core.survey.models import model_file, stored_models
+from selfloc_core.survey.motion import read_motion
 from selfloc_core.survey.survey import Survey
 from selfloc_core.survey.time_ranges import TimeRange
-from tests.android_bridge.rig import POINT, SteadyRadio, scan, wait_until
+from tests.android_bridge.rig import POINT, WALK, SteadyRadio, scan, wait_until
 from tests.kept_models import add, keep_model
 from tests.sites import GRID, stops
 
 SURVEY, TABLE, NOTES = "site.survey", "table.csv", "acknowledged"
 FIRST_SCANS, TABLE_SCANS = 8 * len(GRID), 100 * len(GRID)
-LATEST_KILL_S = 0.6
+FORMAT_1 = Path(__file__).parents[1] / "fixtures" / "format-1" / "hall.survey"
+LATEST_KILL_S = 1.5
 PRELOADED = [  # or imports would take longer than the work
     "android_bridge.hub.hub",
     "selfloc_core.positioning.methods.knn",
@@ -50,13 +52,13 @@ PRELOADED = [  # or imports would take longer than the work
 ]
 
 
-def capture(survey, folder, begin):
-    radios = {name: SteadyRadio([scan(float(metres)) for metres in range(50)]) for name in "abc"}
+def capture(survey, folder, begin, walk=False):
+    radios = {name: SteadyRadio([scan(float(metres)) for metres in range(50)], 200) for name in "abc"}
     phones = [VirtualPhone(name, name, radio, Journal(folder / f"{name}.phone")) for name, radio in radios.items()]
     with Hub(survey.path, bool, timing=Timing(lead_s=0)) as hub, run_phones(phones, hub.endpoint, hub.token, 100):
         wait_until(lambda: sum(phone.connected for phone in hub.phones()) == len(phones))
         begin()
-        hub.start_capture(POINT)
+        hub.start_walk(WALK) if walk else hub.start_capture(POINT)
         time.sleep(60)
 
 
@@ -64,12 +66,16 @@ def captured(survey, folder):
     entries = [
         entry
         for journal in folder.glob("*.phone")
-        for entry in msgspec.json.Decoder(Recorded | Ack).decode_lines(journal.read_bytes().rpartition(b"\n")[0])
+        for entry in msgspec.json.Decoder(Entry).decode_lines(journal.read_bytes().rpartition(b"\n")[0])
     ]
-    taken = {Ack(entry.recording, entry.sequence): entry.scan for entry in entries if isinstance(entry, Recorded)}
+    taken = {Ack.of(entry): entry for entry in entries if not isinstance(entry, Ack)}
     acks, recordings = [entry for entry in entries if isinstance(entry, Ack)], survey.recordings()
     stored = {key: list(load_recordings(survey, recordings.loc[[key]])) for key in {ack.recording.id for ack in acks}}
-    assert all(stored[ack.recording.id][ack.sequence] == taken[ack] for ack in acks)
+    assert all(stored[ack.recording.id][ack.sequence] == taken[ack].scan for ack in acks if not ack.motion)
+    motion, samples = read_motion(survey.database, stored), Counter()
+    for ack in acks:
+        samples[ack.recording.id] += len(taken[ack].samples) if ack.motion else 0
+    assert all(len(motion.get(key, ())) >= acknowledged for key, acknowledged in samples.items())
     return len(acks)
 
 
@@ -118,8 +124,28 @@ def trained(survey, folder):
     return as_acknowledged(len(models), folder)
 
 
+def migrate(survey, folder, begin):
+    begin()
+    for number in count():
+        Path(shutil.copy(FORMAT_1, folder / "copying")).rename(path := folder / f"old {number}.survey")
+        Survey(path).close()
+
+
+def migrated(survey, folder):
+    paths = sorted(folder.glob("old *.survey"), key=lambda path: int(path.stem.split()[1]))
+    with Survey(shutil.copy(FORMAT_1, folder / "untouched.survey")) as untouched:
+        whole = list(untouched.database.execute("SELECT sql FROM sqlite_schema")), list(load_scans(untouched))
+    for path in paths[-2:]:
+        with Survey(path) as old:
+            assert old.database.value("PRAGMA integrity_check") == "ok"
+            assert (list(old.database.execute("SELECT sql FROM sqlite_schema")), list(load_scans(old))) == whole
+    return len(paths[-2:])
+
+
 JOBS = {
     "capturing": (capture, captured),
+    "walking": (partial(capture, walk=True), captured),
+    "migrating": (migrate, migrated),
     "editing": (edit, edited),
     "importing": (import_, imported),
     "training": (train, trained),
@@ -164,7 +190,7 @@ def kill(context, job, folder, after_s):
     process.join()
 
 
-def main(kills=200, seed=0):
+def main(kills=300, seed=0):
     context, rng = multiprocessing.get_context("forkserver"), random.Random(seed)
     context.set_forkserver_preload(PRELOADED)
     figures = {name: Counter() for name in JOBS}
@@ -174,7 +200,7 @@ def main(kills=200, seed=0):
             name = list(JOBS)[number % len(JOBS)]
             (job, check), folder = JOBS[name], shutil.copytree(pristine, Path(root, "work"))
             kill(context, job, folder, rng.uniform(0, LATEST_KILL_S))
-            writing = (folder / f"{SURVEY}-journal").exists()
+            writing = any(folder.glob("*.survey-journal"))
             with Survey(folder / SURVEY) as survey:
                 assert survey.database.value("PRAGMA integrity_check") == "ok"
                 recordings = read_floor_map(survey).recordings

@@ -32,6 +32,7 @@ AP_CELLS = {
 def compare(folder, site):
     scans, test = map(first_scans, read_site(folder, site), (SURVEY_SCANS, TEST_SCANS))
     area = shapely.MultiPoint(np.unique(np.vstack([scans.xy_m, test.xy_m]), axis=0)).buffer(0.45).simplify(0.02)
+    points = [len(np.unique(part.xy_m, axis=0)) for part in (test, scans)]
     predictor = Predictor(site_of(area, None))
     for count in range(3, len(AP_CELLS[site]) + 1):
         for subset in combinations(AP_CELLS[site].items(), count):
@@ -41,7 +42,15 @@ def compare(folder, site):
             assert len(model.site.channels.rtt) == count
             predicted_m = predictor.predict([pin.xy_m for pin in pins.values()]).mean_m
             held_out_m = Evaluation(Basis.HELD_OUT, held_out_scans(model)).overall.mean_m
-            row = site, " ".join(pins), predicted_m, mean_error_m(model, test.without_aps(others)), held_out_m
+            test_m = mean_error_m(model, test.without_aps(others))
+            row = (
+                site,
+                " ".join(pins),
+                predicted_m,
+                test_m,
+                held_out_m,
+                np.average([test_m, held_out_m], weights=points),
+            )
             print(*row, flush=True)
             yield row
 
@@ -59,9 +68,9 @@ def summarize(table, measured):
 
 def main(folder):
     rows = [row for site in SITES for row in compare(folder, site)]
-    table = pd.DataFrame(rows, columns=["site", "aps", "predicted_m", "test_m", "held_out_m"])
-    for points, measured in (("test", "test_m"), ("held-out training", "held_out_m")):
-        print(f"\nAt the {points} points")
+    table = pd.DataFrame(rows, columns=["site", "aps", "predicted_m", "test_m", "held_out_m", "all_m"])
+    for points, measured in (("test", "test_m"), ("held-out training", "held_out_m"), ("all", "all_m")):
+        print(f"\nAt {points} points")
         summarize(table, measured)
     print(f"\nThe two measurements have a rank correlation of {table.test_m.corr(table.held_out_m, 'spearman'):.2f}")
 

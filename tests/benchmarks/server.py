@@ -13,6 +13,7 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
+from urllib.request import urlopen
 
 import msgspec
 import numpy as np
@@ -109,6 +110,8 @@ def main():
                 keep_model(survey, options.method)
         with serve_command(path) as (process, url):
             uvloop.run(load(psutil.Process(process.pid), urlsplit(url).port, options.devices, options.seconds))
+            with urlopen(f"http://127.0.0.1:{urlsplit(url).port}/v1/health") as answer:
+                print(answer.read().decode())
 
 
 if __name__ == "__main__":

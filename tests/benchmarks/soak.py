@@ -21,6 +21,7 @@ from selfloc_core.simulation.demo import create_demo_survey
 from selfloc_core.simulation.office import OFFICE
 from selfloc_core.simulation.scanner import PHONES
 from selfloc_core.survey import edits
+from selfloc_core.survey.motion import read_motion
 from selfloc_core.survey.survey import Survey
 from selfloc_core.training.options import TrainingOptions
 from tests.benchmarks.driving import open_survey, settle, spin, until, window_and_folder
@@ -121,9 +122,11 @@ def main(hours=8, captures_per_hour=24):
         until(lambda: not any(len(phone.journal) for phone in phones.all))
         with Survey(path) as survey:
             stored = survey.recordings()["scans"].sum() - at_dawn
+            samples = sum(map(len, read_motion(survey.database, survey.recordings().index.tolist()).values()))
     taken = sum(phone.journal.taken.total() for phone in phones.all)
-    print(f"{stored:,} of the {taken:,} scans that the phones took are in the survey")
+    print(f"{stored:,} of the {taken:,} scans that the phones took are in the survey, with {samples:,} motion samples")
     assert stored == taken
+    assert samples
 
 
 if __name__ == "__main__":

@@ -1,1 +1,0 @@
-"""Sites with no RTT and thousands of BSSIDs: python -m tests.benchmarks.mall MALL_FOLDER"""
