@@ -130,7 +130,7 @@ def match_scans(tables: RssiTables, strengths: Tensor, parameters: Parameters) -
     scale = parameters.match_tail * sqrt(1.03 - cosines.max())
     scores = -parameters.match_tail * log(1 + (scores.max() - scores) / scale)
     if tables.centroid_pull_per_m2:
-        pulls = softmax(CENTROID_POWER * log(strength))
+        pulls = softmax(CENTROID_POWER * log(strength) * (lengths > 0).float())
         centroid_m = (constant(tables.radio_xy_m)[radios] * pulls[:, None]).sum(0)
         scores -= tables.centroid_pull_per_m2 * (tables.knot_xy_m - centroid_m[:, None]).squared().sum(0)
         scores += parameters.sparseness_power * (parameters.familiar_cosine - cosines.max()) * tables.sparseness

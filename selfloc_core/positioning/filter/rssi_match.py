@@ -45,11 +45,12 @@ def match_scans(
             strength = totals[radio] / counts[radio]
             weighted = strength * tables.weight[radio] ** 2
             squared_norm, heard = squared_norm + strength * weighted, heard + 1
-            pull = strength**CENTROID_POWER
+            first_entry, end_entry = np.uint64(tables.first_entry[radio]), np.uint64(tables.first_entry[radio + 1])
+            pull = strength**CENTROID_POWER if end_entry > first_entry else f32(1)  # or it is not on the map
             x_m += pull * tables.radio_xy_m[radio, 0]
             y_m += pull * tables.radio_xy_m[radio, 1]
             pulls += pull
-            for entry in range(np.uint64(tables.first_entry[radio]), np.uint64(tables.first_entry[radio + 1])):
+            for entry in range(first_entry, end_entry):
                 knot, detection = tables.knot[entry], f32(tables.detection[entry]) / f32(255)
                 expected = f32(tables.strength[entry]) / f32(2)
                 sums[knot, 0] += detection * expected * weighted

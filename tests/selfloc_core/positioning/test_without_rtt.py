@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import shapely
 
+from selfloc_core.common.progress import Run
 from selfloc_core.errors import InputError
 from selfloc_core.exchange.onnx_model.running import OnnxModel
 from selfloc_core.live.recorder import ReceivedMotion, ReceivedScan
@@ -16,6 +17,7 @@ from selfloc_core.positioning.features.dataset import Dataset
 from selfloc_core.positioning.features.stream import Lacking
 from selfloc_core.positioning.file import model_from_bytes, model_to_bytes
 from selfloc_core.positioning.filter.parameters import Parameters
+from selfloc_core.positioning.methods.radio_map import MapSettings, RadioMapMethod
 from selfloc_core.positioning.radio_map.phone_offsets import levelled_strengths
 from selfloc_core.positioning.radio_map.stride import fit_step_factors
 from selfloc_core.tables.scan_table import from_table
@@ -168,6 +170,18 @@ def test_scans_from_where_the_walks_did_not_go_are_placed_there_and_accuse_no_ra
     blind = replace(fitted.map.rssi, sparseness=0 * fitted.map.rssi.sparseness, centroid_pull_per_m2=np.array(0.0))
     model.method.filter = replace(fitted, map=replace(fitted.map, rssi=blind))
     assert missed_m < 0.95 * errors_m(model, {})[is_missed(TEST)].mean()
+
+
+def test_a_radio_that_only_held_out_walks_heard_pulls_no_fix_to_the_origin(model):
+    data = Dataset.of(scans_of(walks(14, seed=1)[0], {}).without_aps({"r3a", "r3b"}), model.site)
+    method = RadioMapMethod(model.site, MapSettings())
+    method.fit(data, data.nothing(), Run())
+
+    def from_origin_m(rssi_dbm):
+        asked = Dataset.of(scans_of(TEST.copy().assign(**{"r3a rssi (dBm)": rssi_dbm}), {}), model.site)
+        return np.hypot(*method.locate(asked.stream, np.arange(len(asked))).targets[:, :2].T).mean()
+
+    assert from_origin_m(-35.0) > from_origin_m(-84.0) - 0.3
 
 
 def test_a_gap_in_the_motion_samples_does_not_lengthen_the_stride(model):
