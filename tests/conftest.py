@@ -1,8 +1,6 @@
 import multiprocessing
 import os
-import subprocess
 import sys
-from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -12,6 +10,7 @@ from floorplans import job
 from selfloc_core.survey.survey import Survey
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # for the workers, which have a core each
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -50,17 +49,6 @@ def survey(tmp_path):
 def _private_settings(tmp_path_factory):
     """The window's theme and recent files are not the user's own."""
     os.environ["SELFLOC_SETTINGS"] = str(tmp_path_factory.mktemp("settings") / "window.ini")
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _tracker_compiled_meanwhile(request):
-    """In a fresh checkout that takes twenty seconds, and the bridge's tests, which come first, mostly wait."""
-    folders = {item.nodeid.split("/")[1] for item in request.session.items if item.nodeid.startswith("tests/")}
-    with ExitStack() as running:
-        if folders >= {"android_bridge", "end_to_end"}:
-            code = "from tests.sites import *; errors_m(trained(stops(GRID)), walk([(1, 1), (5, 1)]))"
-            running.enter_context(subprocess.Popen([sys.executable, "-c", code], cwd=request.config.rootpath))
-        yield
 
 
 @pytest.fixture
