@@ -52,11 +52,12 @@ class PostedScan:
     scanned: bool = True  # false if there is only motion
 
     def as_scan(self, site: Site) -> Scan:
-        """Every AP that the model ranges to counts as asked."""
+        """Every AP that the model ranges to counts as asked. With no more RSSI than ranges, it was ranging alone."""
         given = zip(spelled_as(list(self.ranges_m), site.channels.rtt), self.ranges_m.values(), strict=True)
         ranges_m = dict.fromkeys(site.channels.rtt) | dict(given)
         heard = (Reading(ap, Kind.WIFI_SCAN, rssi_dbm=dbm) for ap, dbm in self.rssi_dbm.items() if dbm is not None)
-        return Scan(self.time_s, (*map(channel_reading, ranges_m, ranges_m.values()), *heard), wifi_scan=True)
+        readings = (*map(channel_reading, ranges_m, ranges_m.values()), *heard)
+        return Scan(self.time_s, readings, wifi_scan=len(self.rssi_dbm) > len(self.ranges_m))
 
 
 class Fleet:

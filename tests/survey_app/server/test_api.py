@@ -29,7 +29,7 @@ from survey_app.server.access import Access, Right
 from tests.kept_models import add
 from tests.motion import walking
 from tests.serving import bodies, body_at, serve_command, until
-from tests.sites import APS, GRID, HALL, scans_at, stops, walk
+from tests.sites import APS, GRID, HALL, scans_at, stops, trained, walk
 
 TOKENS = {Right.POST: "p" * 16, Right.WATCH: "w" * 16}
 WATCHING = ("/v1/fixes", "/v1/stream", "/v1/health", "/v1/site", "/v1/plans/0")
@@ -204,6 +204,15 @@ def test_health_names_the_aps_that_have_changed(serve, aps, verdict, changes):
         served.locate(body)
     fit = served.get("/v1/health").json()["fit"]
     assert (fit["verdict"], [fit["moved"], fit["vanished"], fit["appeared"]]) == (verdict, changes)
+
+
+@pytest.mark.parametrize(("others", "vanished"), [({}, []), ({"passer-by": -80}, ["g"])])
+def test_only_a_post_with_a_wifi_scan_can_miss_an_ap_that_does_not_range(serve, others, vanished):
+    served = serve(trained(stops(GRID, aps=APS | {"g": (9, 9)}).drop(columns="g rtt (m)")))
+    everywhere = np.random.default_rng(0).uniform(0.5, (11.5, 7.5), (80, 2))
+    for body in bodies(scans_at(everywhere, time=np.arange(80) * 30)):
+        served.locate(body | {"rssi": body["rssi"] | others})
+    assert served.get("/v1/health").json()["fit"]["vanished"] == vanished
 
 
 def test_the_command_serves_tls_and_takes_up_a_new_model_without_dropping_a_request(hall_model, tmp_path):
