@@ -56,7 +56,8 @@ class Journal:
     def take_due(self, survey: str, now_s: float) -> list[Recorded | RecordedMotion]:
         """The survey's messages that are new or have waited too long, oldest first. They now count as sent."""
         oldest = islice(self._awaited_by(survey), _MAX_IN_FLIGHT)
-        due = [ack for ack in oldest if now_s - self._sent_s.get(ack, -math.inf) >= RESEND_S]
+        # After a reboot, the phone's clock may read less than when a message was sent.
+        due = [ack for ack in oldest if abs(now_s - self._sent_s.get(ack, -math.inf)) >= RESEND_S]
         self._sent_s.update(dict.fromkeys(due, now_s))
         return [self._unacknowledged[ack] for ack in due]
 

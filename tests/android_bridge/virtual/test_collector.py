@@ -117,3 +117,11 @@ def test_live_scans_skip_the_journal(journal):
     phone.order(live=True)
     assert [type(message) for message in phone.run([0, 0.5, 1], acknowledged=False)] == [protocol.Live] * 2
     assert len(journal) == 0
+
+
+def test_a_scan_in_flight_is_sent_again_after_a_reboot_sets_the_clock_back():
+    journal = Journal()
+    journal.add(protocol.RecordingKey("survey", 1, 0.0), scan())
+    assert len(journal.take_due("survey", 5000.0)) == 1
+    assert journal.take_due("survey", 5000.1) == []
+    assert len(journal.take_due("survey", 20.0)) == 1
