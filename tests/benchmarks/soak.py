@@ -35,7 +35,9 @@ class Phones:
 
     def __init__(self):
         rngs = np.random.default_rng(0).spawn(len(PHONES))
-        radios = [SimulatedRadio(OFFICE, phone, 0.25, rng) for phone, rng in zip(PHONES, rngs, strict=True)]
+        radios = [
+            SimulatedRadio(OFFICE, phone, 1.25 / SCANS_PER_S, rng) for phone, rng in zip(PHONES, rngs, strict=True)
+        ]
         self.all = [VirtualPhone(h.id, h.name, radio) for h, radio in zip(PHONES, radios, strict=True)]
         self._power = {phone.id: ExitStack() for phone in self.all}
 
@@ -80,7 +82,7 @@ def work_an_hour(window, phones, hour, points, captures):
     session.document.do(edits.discard(session.document.map.recordings.index[-1:]))
     session.document.undo()
     session.walking.start()
-    spin(1)
+    spin(3)
     session.walking.finish()
     if hour % 2 == 0:
         session.training.start(TRAINING)
