@@ -78,12 +78,14 @@ class RssiMap:
         observed, squares = averaging @ (strengths.sign() + 1j * strengths), KDTree(averaging @ where / length_m)
         spacing_m = max(length_m / _KNOTS_PER_LENGTH, grid.pitch_m)
         knots, parts = lattice(grid, spacing_m)[0] / length_m, []
+        distances, nearest = map(np.asarray, squares.query(knots, range(1, min(_NEIGHBOURS, squares.n) + 1)))
         for start in range(0, len(knots), _KNOTS_AT_ONCE):
-            part = _kriging_weights(squares, knots[start : start + _KNOTS_AT_ONCE]) @ observed
+            some = slice(start, start + _KNOTS_AT_ONCE)
+            part = _kriging_weights(squares, knots[some], distances[some], nearest[some]) @ observed
             part.data[part.data.real < _MIN_DETECTION] = 0
             part.eliminate_zeros()
             parts.append(part.copy())
-        away = np.asarray(squares.query(knots, _NEIGHBOURS)[0], np.float32)
+        away = distances.astype(np.float32)
         within, beyond = np.minimum(away[:, 0], 1), np.maximum(away[:, 0] - 1, 0)
         entries = csc_array(vstack(parts))
         detection = np.minimum(entries.data.real, 1)
@@ -161,10 +163,9 @@ def _look_alike_distance_m(strengths: csr_array, where: Floats, recording: Ints)
     return float(np.median(distances_m)) if distances_m else 0.0
 
 
-def _kriging_weights(known: KDTree, knots: Floats) -> csr_array:
+def _kriging_weights(known: KDTree, knots: Floats, distances: Floats, nearest: Ints) -> csr_array:
     """(knots, known), from a Matérn 3/2 kernel on the nearest few, scaled to sum to one. Distances are in lengths."""
-    count = min(_NEIGHBOURS, known.n)
-    distances, nearest = known.query(knots, range(1, count + 1))
+    count = nearest.shape[1]
     offsets = np.moveaxis(known.data[nearest] - knots[:, None], 2, 0).astype(np.float32)
     between = np.sqrt(sum((axis[:, None] - axis[:, :, None]) ** 2 for axis in offsets))
     covariance = (1 + between) * np.exp(-between) + _NUGGET * np.eye(count)
