@@ -28,6 +28,14 @@ _ARGUMENT = r"(?:[^(),<>]|\((?:[^()<>]|\([^()<>]*+\))*+\))*+"
 _LIGHT_DARK = re.compile(rf"light-dark\(\s*+({_ARGUMENT}),{_ARGUMENT}\)", re.IGNORECASE)
 _VARIABLE = re.compile(rf"var\(\s*+(--[\w-]++)\s*+(?:,\s*+({_ARGUMENT}))?\)")
 _DEFINITION = re.compile(r'(?<![\w-])(--[\w-]++)\s*+:\s*+([^;}"<]{1,100})')
+_RGB_OR_HSL = re.compile(
+    r"\b(rgb|hsl)a?\(\s*+([-\d.%]++)(?:deg)?[\s,]++([\d.%]++)[\s,]++([\d.%]++)\s*+(?:[,/]\s*+([\d.]++)(%)?\s*+)?\)"
+)
+_NEWER_COLOUR = r"((?:ok)?l(?:ab|ch)|hwb|color(?:-mix)?)\("
+_WITH_FALLBACK = re.compile(
+    rf'((fill|stroke|stop-color)\s*+:[^;}}"<]{{1,100}});\s*+\2\s*+:\s*+{_NEWER_COLOUR}[^;}}"<]*+'
+)
+_NEWER_PAINT = re.compile(rf'(?:fill|stroke|stop-color)\s*+(?::|=")\s*+{_NEWER_COLOUR}', re.IGNORECASE)
 
 
 def read(name: str, data: bytes, view: View) -> Drawing:
@@ -36,6 +44,11 @@ def read(name: str, data: bytes, view: View) -> Drawing:
         root = ElementTree.fromstring(data)  # expat loads no outside entity, and refuses one that multiplies
         _drop_links(name, root)
         text = _with_plain_colours(ElementTree.tostring(root, encoding="unicode"))
+        if paint := _NEWER_PAINT.search(text):
+            raise PlanError(
+                f"{name} has colours written as {paint[1]}(), which cannot be drawn: "
+                "export it with sRGB colours, or as a PDF."
+            )
         picture = resvg_py.svg_to_bytes(
             text,
             width=_MAX_SIDE_PX,
@@ -60,12 +73,20 @@ def read(name: str, data: bytes, view: View) -> Drawing:
 
 
 def _with_plain_colours(text: str) -> str:
-    """resvg paints black for CSS's `light-dark()` and `var()`, which draw.io writes. The light theme is taken."""
+    """Given a colour in newer CSS, resvg fills with black and strokes with nothing.
+
+    Of `light-dark()`, which draw.io writes, the light theme is taken.
+    """
     text = _LIGHT_DARK.sub(r"\1", text)
     defined = dict(reversed(_DEFINITION.findall(text)))  # a dark theme's definitions come second
     for _ in range(_MAX_VARIABLE_DEPTH):
         text = _VARIABLE.sub(lambda use: defined.get(use[1]) or use[2] or use[0], text)
-    return text
+    return _RGB_OR_HSL.sub(_with_commas, _WITH_FALLBACK.sub(r"\1", text))
+
+
+def _with_commas(colour: re.Match[str]) -> str:
+    function, *components, alpha, percent = colour.groups()
+    return f"{function}a({','.join(components)},{float(alpha or 1) / (100 if percent else 1)})"
 
 
 def _drop_links(name: str, root: ElementTree.Element) -> None:

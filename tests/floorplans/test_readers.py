@@ -138,6 +138,27 @@ def test_an_svg_is_drawn_in_its_light_theme():
     assert grey_at(plan, (25, 5), (45, 5), (65, 5)) == [200, 150, 100]
 
 
+def test_an_svg_colour_may_have_an_opacity_after_a_slash_or_a_fallback():
+    paints = [
+        'stroke="rgb(0 0 0 / .2)"',
+        'style="stroke: rgb(0 0 0/60%)"',
+        'stroke="hsl(90deg 0% 40%)"',
+        'style="stroke:#333333;stroke:color(display-p3 0.2 0.2 0.2);stroke-opacity:1"',
+    ]
+    data = files.svg("".join(f'<path d="M{20 * n} 5h10" stroke-width="4" {p}/>' for n, p in enumerate(paints, 1)))
+    plan = files.with_width(svg.read("a.svg", data, View()).plan, 100)
+    assert grey_at(plan, (25, 5), (45, 5), (65, 5), (85, 5)) == [204, 102, 102, 51]
+
+
+@pytest.mark.parametrize(
+    "wall",
+    ['<path stroke="oklch(20% 0 0)"/>', "<style>svg { --ink: oklch(20% 0 0) } path { fill: var(--ink) }</style>"],
+)
+def test_an_svg_colour_that_cannot_be_drawn_is_named(wall):
+    with pytest.raises(PlanError, match=r"written as oklch\(\)"):
+        svg.read("a.svg", files.svg(wall), View())
+
+
 def test_an_svg_shows_a_text_whose_font_is_not_installed():
     data = files.svg('<text x="20" y="9" font-size="12" font-family="No Such Font">█</text>')
     assert grey_at(files.with_width(svg.read("a.svg", data, View()).plan, 100), (24, 5)) == [0]
