@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import Annotated, Any, ClassVar, TypeVar
 
 import msgspec
@@ -79,14 +80,14 @@ class WallType(_Entry):
 
 class WallSegment(_Entry):
     kind = "wallSegments"
-    wall_points: tuple[str, str] | None = None  # some versions list the ends, and others name each
+    wall_points: tuple[str, ...] | None = None  # some versions list the points, and others name each end
     point1_id: str = ""
     point2_id: str = ""
     wall_type_id: str | None = None
 
     @property
-    def ends(self) -> tuple[str, str]:
-        if not (self.wall_points or (self.point1_id and self.point2_id)):
+    def points(self) -> tuple[str, ...]:
+        if self.wall_points is None and not (self.point1_id and self.point2_id):
             raise ValueError("a wall has no ends")
         return self.wall_points or (self.point1_id, self.point2_id)
 
@@ -127,11 +128,16 @@ class Project:
         """Ekahau places everything on the pixels as they are stored, so a photograph loses its EXIF orientation."""
         data = self._member(f"image-{floor.bitmap_image_id or floor.image_id}", MAX_BYTES)
         with open_picture(self.name, data) as image:
-            if image.getexif().get(ExifTags.Base.Orientation, 1) == 1:
+            if (orientation := image.getexif().get(ExifTags.Base.Orientation, 1)) == 1:
                 return data
             image.info.pop("xmp", None)  # which may repeat it
-            image.save(untagged := io.BytesIO(), image.format, quality=95, exif=b"")
-        return untagged.getvalue()
+            saved = io.BytesIO()
+            if image.format == "TIFF":  # Pillow always turns one as it loads, so the opposite tag must turn it back
+                opposite = {ExifTags.Base.Orientation: {6: 8, 8: 6}.get(orientation, orientation)}
+                image.save(saved, "TIFF", compression="tiff_lzw", tiffinfo=opposite)
+            else:
+                image.save(saved, image.format, quality=95, exif=b"")
+        return saved.getvalue()
 
     def entries(self, entry: type[E]) -> list[E]:
         if f"{entry.kind}.json" not in self._archive.namelist():
@@ -217,9 +223,10 @@ def _walls(project: Project, points_px: dict[str, _Position]) -> shapely.Geometr
     """People walk through doors, so those are left out."""
     doors = {kind.id for kind in project.entries(WallType) if "door" in (kind.name or "").lower()}
     walls = [
-        [points_px[end] for end in wall.ends]
+        [points_px[start], points_px[end]]
         for wall in project.entries(WallSegment)
-        if wall.wall_type_id not in doors and set(wall.ends) <= points_px.keys()
+        for start, end in pairwise(wall.points)
+        if wall.wall_type_id not in doors and {start, end} <= points_px.keys()
     ]
     return shapely.MultiLineString(walls) if walls else None
 

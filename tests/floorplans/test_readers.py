@@ -306,9 +306,10 @@ def test_an_ekahau_project_gives_its_scale_its_walls_and_its_access_points():
     assert_is_the_building(plan, (2, 2))
 
 
-def test_an_ekahau_wall_may_list_its_ends():
-    walls = json.dumps({"wallSegments": [{"wallPoints": ["(0, 0)", "(20, 0)"]}]})
-    assert draw("a.esx", files.esx(**{"wallSegments.json": walls})).plan.walls_px.length / 20 == pytest.approx(20)
+def test_an_ekahau_wall_may_list_any_number_of_points():
+    listed = [["(12, 0)", "(12, 4)"], ["(0, 0)", "(20, 0)", "(20, 10)"], ["(0, 10)"], []]
+    walls = json.dumps({"wallSegments": [{"wallPoints": points} for points in listed]})
+    assert draw("a.esx", files.esx(**{"wallSegments.json": walls})).plan.walls_px.length / 20 == pytest.approx(34)
 
 
 @pytest.mark.parametrize(("kind", "orientation"), [("JPEG", 6), ("JPEG", 3), ("PNG", 8)])
@@ -318,6 +319,12 @@ def test_an_ekahau_photograph_is_not_turned(kind, orientation):
     drawing = draw("a.esx", files.esx(**{"image-i": encoded(picture(), kind, exif=exif)}))
     assert drawing.floor_name == "Ground"
     assert_is_the_building(drawing.at(1), (2, 2))
+
+
+@pytest.mark.parametrize(("orientation", "compression"), [(3, None), (5, "jpeg"), (6, "tiff_lzw"), (8, None)])
+def test_an_ekahau_tiff_is_not_turned(orientation, compression):
+    tiff = encoded(picture(), "TIFF", tiffinfo={0x0112: orientation}, compression=compression)
+    assert_is_the_building(draw("a.esx", files.esx(**{"image-i": tiff})).at(1), (2, 2))
 
 
 def test_a_zip_bomb_is_refused_unopened():
