@@ -1,5 +1,6 @@
 """Zones: the named rooms of a floor. Their names differ, and they do not overlap."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -96,6 +97,11 @@ def zone_name(value: object) -> str:
     return " ".join("".join(c for c in text if c.isspace() or unicodedata.category(c) not in ("Cc", "Cs")).split())
 
 
+def level_name(value: object) -> str:
+    """The same for 1, 1.0, "1" and "1.0"."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", zone_name(value))
+
+
 def read_zones(path: Path, floor: str = "", georeference: Georeference | None = None) -> Zones:
     """The polygons of a GeoJSON file, by `name`. Those that share one are a single zone."""
     features, _ = read_features(path.name, read_bytes(path, MAX_TEXT_BYTES))
@@ -126,10 +132,10 @@ def read_zones(path: Path, floor: str = "", georeference: Georeference | None = 
 
 
 def _on_floor(file_name: str, features: list[Feature], floor: str) -> list[Feature]:
-    floors = [zone_name(f.properties.get("floor", f.properties.get("level"))) for f in features]
+    floors = [level_name(f.properties.get("floor", f.properties.get("level"))) for f in features]
     if len(named := set(floors) - {""}) < 2:
         return features
-    if floor not in named:
+    if (floor := level_name(floor)) not in named:
         raise PlanError(f"{file_name} has zones on the floors {', '.join(sorted(named))}: choose one of those floors.")
     return [feature for feature, its in zip(features, floors, strict=True) if its in (floor, "")]
 

@@ -14,7 +14,7 @@ from floorplans.geojson import Feature, in_degrees, read_features, simple_parts
 from floorplans.georeference import ControlPoint, Georeference
 from floorplans.plan import View
 from floorplans.readers.linework import Linework
-from floorplans.zones import Zone, reshaped, zone_name
+from floorplans.zones import Zone, level_name, reshaped, zone_name
 
 _MAX_LABEL_LENGTH = 24
 _NOT_ROOMS = {"venue", "building", "footprint", "level", "fixture", "geofence", "opentobelow", "column"}
@@ -83,7 +83,7 @@ def _levels(feature: Feature, ordinals: dict[str, object]) -> list[str]:
     level_id = feature.id if feature.kind == "level" else given.get("levelid")
     stated = (ordinals.get(str(level_id)), given.get("level"), level_id, *map(given.get, _FLOOR_KEYS))
     level = next((each for each in stated if each is not None), None)
-    return [] if level is None else [part.strip() for part in str(level).split(";")]
+    return [] if level is None else [level_name(part) for part in str(level).split(";")]
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from floorplans.plan import View
 from floorplans.proposal import propose_area
 from floorplans.readers import dxf, esx, geojson, pdf, svg
 from floorplans.reading import draw, read_drawing
+from floorplans.zones import read_zones
 from tests import plan_files as files
 from tests.plan_files import encoded, picture, png_header
 
@@ -294,6 +295,15 @@ def test_geojson_levels_are_pages(key):
     drawing = geojson.read("a.geojson", json.dumps(document).encode(), View(page=1))
     assert drawing.pages == ("Level 0", "Level 1")
     assert shapely.get_num_geometries(drawing.plan.walls_px) == 2
+
+
+def test_a_geojson_level_is_the_same_however_its_number_is_written(tmp_path):
+    room = {"type": "Feature", "geometry": shapely.box(0, 0, 9, 9).__geo_interface__}
+    features = [room | {"properties": {"level": level, "name": "Hall"}} for level in (1, 1.0, "1", "1.0", 1.5, 10)]
+    features[3] |= {"geometry": shapely.box(9, 0, 18, 9).__geo_interface__}
+    (path := tmp_path / "a.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    assert geojson.read(path.name, path.read_bytes(), View()).pages == ("Level 1", "Level 10", "Level 1.5")
+    assert [zone.shape.area for floor in ("1", "1.0") for zone in read_zones(path, floor)] == [162, 162]
 
 
 def test_an_ekahau_project_gives_its_scale_its_walls_and_its_access_points():
