@@ -19,7 +19,6 @@ _SEARCH_STEPS = 41
 _MIN_CORRELATION = 0.9
 _COMPARE_WITHIN_M = 1.0  # an old and a new point this close should have similar signals
 _MIN_PAIRS = 12
-_IMPLAUSIBLE_STEP_S, _YEAR_2001_S = 100, 1e9
 
 
 def wrong_scale(scans: Scans) -> list[str]:
@@ -37,10 +36,6 @@ def coarse_times(scans: Scans) -> list[str]:
     times = scans.rows["time"].dropna()
     if times.min() > 0 and (times % 60 == 0).all() and (times.diff() == 0).any():
         return ["The times have no seconds, which tracking needs: a spreadsheet may have dropped them"]
-    steps_s = scans.rows.groupby(["recording", "device"])["time"].diff()
-    alone = scans.rows["recording"].is_unique and not scans.labelled.any()
-    if (step_s := (times.diff() if alone else steps_s).median()) >= _IMPLAUSIBLE_STEP_S and times.max() < _YEAR_2001_S:
-        return [f"Scans are {step_s:,.0f} s apart: if the times are milliseconds, name the column 'time (ms)'"]
     return []
 
 

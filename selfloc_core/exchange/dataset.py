@@ -178,11 +178,16 @@ def describe_table(dataset: ExportedDataset, columns: list[str], motion: Path | 
 def description_path(table: Path) -> Path:
     """The user chose only the table's name, so nothing but an earlier description may be replaced."""
     path = table.with_name(f"{table.name}.json")
-    if path.is_file():
-        with path.open("rb") as existing:
-            if FORMAT.encode() not in existing.read(_HEAD_BYTES):
-                raise InputError(f"The table's description would replace {path}: move it, or choose another name.")
+    if path.is_file() and not has_description(table):
+        raise InputError(f"The table's description would replace {path}: move it, or choose another name.")
     return path
+
+
+def has_description(table: Path) -> bool:
+    if not (path := table.with_name(f"{table.name}.json")).is_file():
+        return False
+    with path.open("rb") as existing:
+        return FORMAT.encode() in existing.read(_HEAD_BYTES)
 
 
 def motion_path(table: Path) -> tuple[Path, bool]:

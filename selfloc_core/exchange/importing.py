@@ -13,6 +13,7 @@ from selfloc_core.common.names import short_list
 from selfloc_core.common.progress import Report, ignore
 from selfloc_core.errors import InputError
 from selfloc_core.exchange import cautions
+from selfloc_core.exchange.dataset import has_description
 from selfloc_core.exchange.placing import in_metres, placed
 from selfloc_core.scans.batch import Role, Scans
 from selfloc_core.scans.motion import in_time_order
@@ -25,7 +26,8 @@ from selfloc_core.survey.storing import add_scans, discard_added
 from selfloc_core.survey.survey import Survey
 from selfloc_core.tables.cells import words
 from selfloc_core.tables.checks import check_values, notes, totals
-from selfloc_core.tables.header import UnclearHeader
+from selfloc_core.tables.guessing import SLOWEST_RANGING_S, guess_layout
+from selfloc_core.tables.header import Header, UnclearHeader
 from selfloc_core.tables.layouts import Layout, LayoutNeeded
 from selfloc_core.tables.motion_table import MotionTable, is_motion_header
 from selfloc_core.tables.reading import read_head, read_motion_table, read_phone_log, read_table
@@ -74,6 +76,7 @@ def read_incoming(
     scans = scans.where(~table.blank) if table.blank.any() else scans
     if header.counts_cells and header.layout.cell_m is None:
         raise CellSizeNeeded(f"X and Y in {path} count grid cells: give their size with --cell METRES.")
+    _check_time_unit(path, header, scans)
     suspicions = check_values(scans, header)
     if suspicions and not header.literal:
         remedy = "give a layout with the right units, unheard_range and unheard_rssi, or with literal = true"
@@ -94,6 +97,23 @@ def read_incoming(
     as_test &= "role" not in header.labels and bool(scans.labelled.any())
     incoming = Incoming(scans, summary, warnings, path.name, one_modality, table.simulated)
     return replace(incoming, in_degrees=degrees is not None, named_as_test=as_test)
+
+
+def _check_time_unit(path: Path, header: Header, scans: Scans) -> None:
+    """A bare `time` is seconds, unless the scans would then be too far apart for a logger. An export's always is."""
+    if not header.has_bare_time or has_description(path):
+        return
+    rows = scans.rows
+    alone = "recording" not in header.labels and not scans.labelled.any()
+    steps_s = (rows if alone else rows.groupby(["recording", "device"]))["time"].diff()
+    rounds_by_time = header.long and "scan" not in header.labels  # in the wrong unit, they fall apart into readings
+    if rounds_by_time or steps_s.median() > SLOWEST_RANGING_S:
+        guessed = guess_layout(read_head(path, header.layout)).meanings(header.names)[header.labels["time"]]
+        if guessed and not guessed.standard:
+            raise LayoutNeeded(
+                f"In {path}, the times are too far apart for seconds: name the column {str(guessed)!r}, "
+                "or 'time (s)' if they are seconds."
+            )
 
 
 def _is_test_name(file_name: str) -> bool:

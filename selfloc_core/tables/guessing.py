@@ -37,6 +37,7 @@ _UNIT_WORDS = {"ms": "millis(ec.*)?|msecs?", "us": "micros(ec.*)?|usecs?", "ns":
 _NAMES_AP = re.compile(r"(?i)[0-9a-f]{2}([:._-]?[0-9a-f]{2}){5}|^(w?ap|mac|bssid|beacon|router)[\W_]*[0-9]+$")
 _LATEST_TIME, _DATES_S = 1e11, (1e9, 2.2e9)  # 2001 to 2039
 _SLOWEST_SCAN_S = 60
+_SLOWEST_WIFI_SCAN_S, SLOWEST_RANGING_S = 40, 10  # Android throttles Wi-Fi scans to one in 30 s
 _USUAL_RANGE_MM = (2_500, 30_000)  # less may be centimetres, and more picoseconds
 _USUAL_UNHEARD_RSSI = 100
 _SHOWN_SCANS = 20
@@ -139,11 +140,13 @@ def _time_unit(times: pd.Series, aps: pd.Series | None, *, ranging: bool) -> str
     """The largest that makes the times no later than a date, and the scans no slower than a logger's."""
     steps = (times if aps is None else times.groupby(aps)).diff().abs()
     step = steps[steps > 0].median()
-    if (aps is None or not ranging) and times.between(*_DATES_S).any():  # points may be minutes apart
+    dated, per_s = times.between(*_DATES_S).any(), UNITS["time"]
+    if dated and (aps is None or not ranging):  # points may be minutes apart
         return "s"
-    per_s = UNITS["time"]
-    too_large = (u for u in per_s if times.max() > _LATEST_TIME * per_s[u] or step > _SLOWEST_SCAN_S * per_s[u])
-    return min({"s", "ms", "us"} - set(too_large), key=per_s.__getitem__, default="ns")
+    too_large = {u for u in per_s if times.max() > _LATEST_TIME * per_s[u] or step > _SLOWEST_SCAN_S * per_s[u]}
+    if not dated and step > (SLOWEST_RANGING_S if ranging else _SLOWEST_WIFI_SCAN_S):
+        too_large.add("s")
+    return min({"s", "ms", "us"} - too_large, key=per_s.__getitem__, default="ns")
 
 
 def _numbers(column: pd.Series) -> pd.Series:

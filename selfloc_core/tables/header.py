@@ -43,6 +43,14 @@ class Header:
         return any(meaning.unit == "cells" for meaning in self.meanings)
 
     @property
+    def has_bare_time(self) -> bool:
+        """A column of times whose unit neither its name nor the layout gives."""
+        if (at := self.labels.get("time")) is None:
+            return False
+        mentioned = {name.lower() for name in self.layout.columns} & {"time", numbered(at)}
+        return self.names[at].lower() == "time" and not mentioned
+
+    @property
     def literal(self) -> bool:
         """Whether values that look wrong are to be believed. In a scan table they are."""
         signals = (meaning for meaning in self.meanings if meaning.holds in SIGNALS)

@@ -156,6 +156,10 @@ def test_a_loggers_header_is_guessed(saved):
         ("dist_a\n800\n", "a rtt (m)"),
         ("acc_x,est_x,true_x,mac,Tape range,Measured range\n1,2,3,a,4,5\n", "unused,unused,x (m),ap,unused,rtt (m)"),
         ("eduroam (aa:bb:cc:00:00:01)\n-50\n", "aa:bb:cc:00:00:01 rssi (dBm)"),
+        ("ts,a rssi\n9000,-5\n9050,-5\n", "time (ms),a rssi (dBm)"),
+        ("ts,a rssi\n9000,-5\n9030,-5\n", "time (s),a rssi (dBm)"),
+        ("ts,mac,range\n9000,a,3\n9020,a,3\n", "time (ms),ap,rtt (m)"),
+        ("ts,mac,range\n1774965909,a,3\n1774965939,a,3\n", "time (s),ap,rtt (m)"),
         ("elapsedNanos,a rssi\n1,-5\n", "time (ns),a rssi (dBm)"),
     ],
 )
@@ -163,8 +167,29 @@ def test_the_values_settle_what_the_header_does_not(saved, table, meant):
     assert ",".join(guess_layout(read_head(saved(table))).columns.values()) == meant
 
 
-def test_milliseconds_that_pass_for_seconds_get_a_caution(saved):
-    assert "250 s apart" in read_incoming(saved("time,a rtt (m)\n7000,3\n7250,3\n")).cautions[0]
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Time,a rtt (m)\n7000,3\n7050,3\n",
+        "recording,time,x,y,a rssi (dBm)\nw,7000,1,1,-50\nw,7050,1.05,1,-50\n",
+        "time,ap,rtt (m)\n7000,a,3\n7001,b,3\n7002,c,3\n7050,a,3\n7051,b,3\n7052,c,3\n",
+    ],
+)
+def test_times_that_may_be_milliseconds_must_name_their_unit(saved, table):
+    with pytest.raises(LayoutNeeded, match=r"'time \(ms\)'"):
+        read_incoming(saved(table))
+    in_ms = read_incoming(saved(table.replace("ime", "ime (ms)")))
+    assert list(in_ms.scans.rows["time"]) == [7, 7.05]
+    assert read_incoming(saved(table.replace("ime", "ime (s)"))).scans.rows["time"][0] == 7000
+    assert read_incoming(saved(table), Layout({"time": "time (s)"})).scans.rows["time"][0] == 7000
+
+
+@pytest.mark.parametrize(
+    "rows", ["a,0\nb,900\na,0.5\nb,900.5", "a,0\nb,90", "a,14:05:09\na,14:05:59", "a,1774965909\na,1774965959"]
+)
+def test_times_that_are_clear_need_no_unit(saved, rows):
+    table = "a rtt (m),recording,time\n" + "".join(f"3,{row}\n" for row in rows.splitlines())
+    assert not read_incoming(saved(table)).cautions
 
 
 def test_names_that_a_layout_would_misread_are_guessed_by_their_place(saved):
