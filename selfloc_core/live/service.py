@@ -38,7 +38,7 @@ class LiveService:
     def __init__(self, max_delay_s: float, locator: Locator | None = None) -> None:
         self.locator = locator
         self.recorder: LiveRecorder | None = None
-        self.latest: dict[str, TrackPoint] = {}  # by phone name; a new dict after each `locate` that changes it
+        self.latest: dict[str, TrackPoint] = {}  # by phone name
         self._max_delay_s = max_delay_s
         self._known_positions: dict[str, tuple[float, tuple[float, float, str]]] = {}  # each with its expiry
         self._presences: dict[str, Presence] = {}
@@ -57,8 +57,7 @@ class LiveService:
 
     def forget(self, phone: str) -> ZoneEvent | None:
         """For a phone that has gone, and so has left its zone."""
-        (latest := self.latest.copy()).pop(phone, None)
-        self.latest = latest
+        self.latest.pop(phone, None)
         self._last_motion.pop(phone, None)
         zone = self._presences.pop(phone, Presence()).zone
         return ZoneEvent(zone, None) if zone else None
@@ -72,12 +71,7 @@ class LiveService:
             return []
         arrivals = self._arranged(queued)
         fixes = zip(arrivals, locator(arrivals), strict=True) if locator else ()
-        located = [
-            Located(each, fix, self.follow(each.phone, fix, each.time_s)) for each, fix in fixes if fix is not None
-        ]
-        if located:
-            self.latest = self.latest.copy()
-        return located
+        return [Located(each, fix, self.follow(each.phone, fix, each.time_s)) for each, fix in fixes if fix is not None]
 
     def follow(self, phone: str, fix: Fix, time_s: float) -> ZoneEvent | None:
         """Makes a fix the phone's latest."""

@@ -65,7 +65,7 @@ class Station:
 
     def drop_model(self) -> None:
         self.fleet.drop_model()
-        for device in self.fleet.service.latest:
+        for device in list(self.fleet.service.latest):
             self.forget(device)
         self.stream.send(*self._site_event())
 

@@ -47,7 +47,7 @@ class Tracking(QObject):
         self._loaded_job: Job | None = None  # the latest to have loaded its model, which takes seconds
         self._model_number: int | None = None
         self._atlas, self._atlas_edits = Atlas(), 0
-        self._shown = self._service.latest
+        self._has_new_fixes = False
         self._frame = QTimer(self, singleShot=True, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._frame.timeout.connect(self._emit_moved)
         self._located.connect(self._emit_moved, Qt.ConnectionType.QueuedConnection)
@@ -154,11 +154,12 @@ class Tracking(QObject):
         self._loaded_job = job
         while job is self._job:
             if self._service.locate(_POLL_S):
+                self._has_new_fixes = True
                 self._located.emit()
 
     def _emit_moved(self) -> None:
-        if self.on and self._service.latest is not self._shown and not self._frame.isActive():
-            self._shown = self._service.latest
+        if self.on and self._has_new_fixes and not self._frame.isActive():
+            self._has_new_fixes = False
             self._frame.start()
             self.moved.emit()
 
