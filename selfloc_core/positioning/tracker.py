@@ -62,7 +62,7 @@ class Tracker:
     def __init__(self, model: Model, device: str | None) -> None:
         self._model, self._phone = model, model.site.phone_number(device)
         self._track, self._odometer, self._fix = TrackState(), Odometer(), Fix()
-        self._recent: deque[_Row] = deque(maxlen=model.method.history_scans + model.site.timing.hold_scans)
+        self._recent: deque[_Row] = deque(maxlen=model.method.history_scans + 1 + model.site.timing.hold_scans)
 
     def update(
         self,
@@ -135,7 +135,8 @@ class Tracker:
     def _advance(self, values: Floats, asked: Bools, time_s: float, wifi_scan: tuple[Ints, Floats]) -> Fix:
         reckoned = self._odometer.at(time_s, self._recent[-1].time_s if self._recent else math.nan)
         self._recent.append(_Row(self._model.site.cleaner.clean(values), asked, reckoned, time_s, *wifi_scan))
-        needed = max(self._model.method.history_scans, self._model.site.timing.silent_scans)
+        # The filter compares a scan with a whole window before it, to tell whether the phone has moved.
+        needed = max(self._model.method.history_scans + 1, self._model.site.timing.silent_scans)
         if len(self._recent) > needed and self._recent[-needed].complete:  # no value is held over from before it
             while len(self._recent) > needed:
                 self._recent.popleft()
