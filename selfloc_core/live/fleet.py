@@ -16,9 +16,8 @@ from selfloc_core.live.service import LiveService, Trackers
 from selfloc_core.positioning.atlas import Atlas
 from selfloc_core.positioning.features.site import Site
 from selfloc_core.positioning.model import Model
-from selfloc_core.scans.channels import channel_reading
-from selfloc_core.scans.readings import Kind, Reading, Scan
-from selfloc_core.scans.spelling import spelled_as
+from selfloc_core.positioning.tracker import as_scan
+from selfloc_core.scans.readings import Scan
 
 _MAX_DELAY_S = 0.5
 
@@ -52,12 +51,7 @@ class PostedScan:
     scanned: bool = True  # false if there is only motion
 
     def as_scan(self, site: Site) -> Scan:
-        """Every AP that the model ranges to counts as asked. With no more RSSI than ranges, it was ranging alone."""
-        given = zip(spelled_as(list(self.ranges_m), site.channels.rtt), self.ranges_m.values(), strict=True)
-        ranges_m = dict.fromkeys(site.channels.rtt) | dict(given)
-        heard = (Reading(ap, Kind.WIFI_SCAN, rssi_dbm=dbm) for ap, dbm in self.rssi_dbm.items() if dbm is not None)
-        readings = (*map(channel_reading, ranges_m, ranges_m.values()), *heard)
-        return Scan(self.time_s, readings, wifi_scan=len(self.rssi_dbm) > len(self.ranges_m))
+        return as_scan(site, self.ranges_m, self.rssi_dbm, self.time_s)
 
 
 class Fleet:

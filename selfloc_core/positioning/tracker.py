@@ -18,11 +18,13 @@ from selfloc_core.common.arrays import Bools, Floats, Ints, Records
 from selfloc_core.errors import InputError
 from selfloc_core.positioning.features.estimates import TrackState
 from selfloc_core.positioning.features.radios import strongest
+from selfloc_core.positioning.features.site import Site
 from selfloc_core.positioning.features.steps import Odometer
 from selfloc_core.positioning.features.stream import Stream
 from selfloc_core.positioning.model import Model, Status
+from selfloc_core.scans.channels import channel_reading
 from selfloc_core.scans.motion import MOTION_SAMPLE
-from selfloc_core.scans.readings import Scan, pack
+from selfloc_core.scans.readings import Kind, Reading, Scan, pack
 from selfloc_core.scans.spelling import spelled_as
 
 
@@ -70,12 +72,18 @@ class Tracker:
         rssi: Mapping[str, float | None] | None = None,
         time: float | None = None,
     ) -> Fix:
-        """Takes one scan: ranges in metres and RSSI in dBm by AP, and seconds. An AP left out was not heard."""
+        """Takes one scan: ranges in metres and RSSI in dBm by AP, and seconds. An AP left out was not heard.
+
+        A site where most APs do not range is the exception, for a scan of ranging alone: a Wi-Fi scan would have heard
+        some of them, and to miss them all would put the phone where the fewest are.
+        """
         site, channels = self._model.site, self._model.site.channels
         ranges_m, rssi_dbm = _numbers("rtt", rtt, channels.rtt), _numbers("rssi", rssi, site.aps)
         values = np.array([*map(ranges_m.get, channels.rtt), *map(rssi_dbm.get, channels.rssi)], float)
         if math.isinf(time_s := _number("time", time)):
             raise InputError("time is infinite: give seconds, or None.")
+        if len(site.aps) > 2 * len(channels.rtt) and _is_ranging_alone(ranges_m, rssi_dbm):
+            return self.observe(as_scan(site, ranges_m, rssi_dbm, time_s))
         wifi_scan = strongest(0, site.radios.columns_of(rssi_dbm), np.array(list(rssi_dbm.values())))
         return self._advance(values, np.ones(len(channels), bool), time_s, wifi_scan)
 
@@ -155,6 +163,22 @@ class Tracker:
     def _locate(self, stream: Stream, track: TrackState) -> Fix:
         estimates = self._model.method.locate_batch(stream, np.array([len(stream) - 1]), track)
         return Fix(*next(self._model.fixes(stream, slice(-1, None), estimates)))
+
+
+def as_scan(
+    site: Site, ranges_m: Mapping[str, float | None], rssi_dbm: Mapping[str, float | None], time_s: float | None
+) -> Scan:
+    """The arguments of `Tracker.update`, as a phone would report them. It asked every AP that the model ranges to."""
+    given = zip(spelled_as(list(ranges_m), site.channels.rtt), ranges_m.values(), strict=True)
+    asked = dict.fromkeys(site.channels.rtt) | dict(given)
+    heard = (Reading(ap, Kind.WIFI_SCAN, rssi_dbm=dbm) for ap, dbm in rssi_dbm.items() if dbm is not None)
+    readings = (*map(channel_reading, asked, asked.values()), *heard)
+    return Scan(time_s, readings, wifi_scan=not _is_ranging_alone(ranges_m, rssi_dbm))
+
+
+def _is_ranging_alone(ranges_m: Mapping[str, object], rssi_dbm: Mapping[str, object]) -> bool:
+    """Each range comes with an RSSI. Only one from another AP shows that there was a Wi-Fi scan."""
+    return rssi_dbm.keys() <= {channel_reading(channel, None).ap for channel in ranges_m}
 
 
 @cache

@@ -63,3 +63,27 @@ def test_live_fixes_equal_batch_fixes_when_the_network_has_the_longer_window():
 def test_an_update_from_test_scans_alone_says_why_it_has_nothing(model):
     with pytest.raises(InputError, match="test scans"):
         update_model(model, from_table(WALK.assign(role="test")).scans)
+
+
+@pytest.mark.parametrize(("others", "unheard", "wifi_scan"), [(1, {}, True), (8, {}, False), (8, {"0": None}, True)])
+def test_ranging_alone_is_no_wifi_scan_where_most_aps_do_not_range(others, unheard, wifi_scan):
+    silent = {str(number): (number, 9) for number in range(others)}
+    survey = stops(GRID[::3], scans=2, aps=APS | silent).drop(columns=[f"{ap} rtt (m)" for ap in silent])
+    survey.loc[survey["x"] > 6, [f"{ap} rssi (dBm)" for ap in silent]] = np.nan
+    model = trained(survey)
+    tracker = model.tracker()
+    fixes = [
+        tracker.update({ap: row[f"{ap} rtt (m)"] for ap in APS}, {ap: row[f"{ap} rssi (dBm)"] for ap in APS} | unheard)
+        for row in WALK.to_dict("records")
+    ]
+    recorded = model.locate(WALK.drop(columns="time").assign(**{"wifi scan": wifi_scan}))
+    np.testing.assert_allclose([(fix.x, fix.y, fix.radius) for fix in fixes], recorded[["x", "y", "radius"]], atol=1e-4)
+
+
+def test_a_tracker_looks_as_far_back_as_locate_to_tell_that_a_phone_has_moved(model):
+    """The last scan is over 1.5 m from the median of the eight before it, but not from that of seven."""
+    ranges_m = np.outer([0, 0, 0, 0, 0.4, 0.4, 0.4, 0.4, 1.8], [1, -1, 0.2]) + list(RANGES.values())
+    tracker = model.tracker()
+    *_, fix = (tracker.update(dict(zip(RANGES, scan, strict=True))) for scan in ranges_m)
+    recorded = model.locate(pd.DataFrame(ranges_m, columns=[f"{ap} rtt (m)" for ap in RANGES]).assign(recording="r"))
+    assert (fix.x, fix.y, fix.radius) == pytest.approx(tuple(recorded[["x", "y", "radius"]].iloc[-1]), abs=1e-4)
