@@ -11,7 +11,8 @@ from selfloc_core.simulation.site import Point
 
 _RATE_HZ = 50
 _STRIDE_M = 0.7
-_GRAVITY_M_PER_S2, _BOUNCE_M_PER_S2 = 9.81, 4.0
+_GRAVITY_M_PER_S2 = 9.81
+_BOUNCE_M, _STROLL_M_PER_S = 0.03, 1.0  # below a stroll, the jolt of the heel keeps steps as strong
 _ON_FOOT_M_PER_S = (0.5, 2.5)
 _MAX_LEG_S = 2.0
 
@@ -34,6 +35,7 @@ class Gait:
         self._walked_m += abs(leg_m)
         samples = np.zeros(len(times_s), MOTION_SAMPLE)
         samples["time"] = times_s
-        samples["az"] = _GRAVITY_M_PER_S2 + _BOUNCE_M_PER_S2 * np.sin(math.tau * walked_m / _STRIDE_M)
+        bounce_m_per_s2 = _BOUNCE_M * (math.tau * max(speed_m_per_s, _STROLL_M_PER_S) / _STRIDE_M) ** 2
+        samples["az"] = _GRAVITY_M_PER_S2 + bounce_m_per_s2 * np.sin(math.tau * walked_m / _STRIDE_M)
         samples["qz"] = math.sin(cmath.phase(leg_m / 1j) / 2)
         return samples

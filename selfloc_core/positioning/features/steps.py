@@ -19,6 +19,8 @@ _RATE_HZ = 50
 _LOW_PASS = np.hanning(15)[1:-1] / 7  # halves the amplitude at 3.5 Hz
 _PEAK_SAMPLES = 11  # a peak is the highest of this many on each side, which allows four steps a second
 _STEP_SAMPLES = 30
+_HEADING_SAMPLES = 5
+_PERIODS_S = (0.45, 0.7)  # of walking; a runner's steps are not as short as their period says
 _MIN_SWING_M_PER_S2 = 1.0
 _STEADY_SAMPLES = 120
 _MIN_STEADINESS = 0.45  # of the heading: the length of the mean of its unit vectors
@@ -28,7 +30,10 @@ _MAX_PAUSE_S = 4.0  # a phone with no steps for longer may be on wheels
 
 
 def detect_steps(samples: Records) -> Records:
-    """`STEP` records. Steps are peaks of the acceleration, whose length goes with the root of their swing."""
+    """`STEP` records. Steps are peaks of the acceleration.
+
+    As for a pendulum, their length goes with their period and the root of their swing. Steps in a turn are shorter.
+    """
     gaps = np.flatnonzero(np.diff(samples["time"]) > _MAX_SAMPLE_GAP_S) + 1
     marks = np.zeros(len(gaps), STEP)
     marks["time"] = samples["time"][gaps]
@@ -100,9 +105,12 @@ def _steps_in(samples: Records) -> Records:
     headings = _headings(samples)[held][ends[:, None] - np.arange(_STEADY_SAMPLES)]
     steps = np.zeros(len(ends), STEP)
     steps["time"] = samples["time"][np.minimum(np.searchsorted(samples["time"], ticks_s[ends]), len(samples) - 1)]
-    steps["length"] = swing**0.5
-    steps["direction"] = np.exp(1j * np.angle(headings[:, :_STEP_SAMPLES].sum(axis=1)))
+    now, before = (headings[:, back : back + _HEADING_SAMPLES].sum(axis=1) for back in (0, _STEP_SAMPLES))
+    period_s = np.clip(np.diff(ends, prepend=-np.inf) / _RATE_HZ, *_PERIODS_S)
+    steps["direction"] = np.exp(1j * np.angle(now))
     steps["steady"] = np.abs(headings.mean(axis=1)) > _MIN_STEADINESS
+    turn = np.abs(np.angle(now * before.conj())) * steps["steady"]
+    steps["length"] = swing**0.5 * period_s / np.mean(_PERIODS_S) * np.exp(-turn)
     return steps
 
 

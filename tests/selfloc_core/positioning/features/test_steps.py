@@ -17,6 +17,16 @@ def test_each_step_is_found_at_any_rate_and_points_the_way(rate_hz):
     assert steps["direction"][[5, -5]] == pytest.approx([1, 1j], abs=1e-3)
 
 
+def test_steps_of_one_swing_are_shorter_when_quick_or_in_a_turn():
+    def typical_length(route):
+        return np.median(detect_steps(walking(route))["length"])
+
+    angles = np.linspace(0, 14, 200)  # round a circle of 1 m
+    turning = np.column_stack([angles / 1.4, np.cos(angles), np.sin(angles)])
+    straight = typical_length([(0, 0, 0), (10, 14, 0)])
+    assert typical_length([(0, 0, 0), (13, 14, 0)]) > 1.2 * straight > 2 * typical_length(turning)
+
+
 def test_odometry_uses_nothing_later_than_its_own_time():
     for time_s in np.random.default_rng(0).uniform(0, 20, 30):
         so_far, whole = (
