@@ -209,7 +209,7 @@ def _turn_at_walls(by_heading: Floats, ahead: Ints, share: f32) -> None:
 
 @inner
 def _translate(probabilities: Floats, ahead: Ints, cells_moved: complex, survival: f32, moving: Floats) -> None:
-    """By moves along an axis and along a diagonal, in turn. Of what meets a wall, `survival` stays where it is."""
+    """By moves along an axis and along a diagonal, in turn."""
     east, north = abs(cells_moved.real), abs(cells_moved.imag)
     along_axis, along_diagonal = abs(east - north), min(east, north)
     octants = math.atan2(cells_moved.imag, cells_moved.real) / (math.pi / 4) + HEADINGS
@@ -217,9 +217,20 @@ def _translate(probabilities: Floats, ahead: Ints, cells_moved: complex, surviva
     axis_moves, diagonal_moves = _moves(along_axis), _moves(along_diagonal)
     for move in range(max(axis_moves, diagonal_moves)):
         if move < axis_moves:
-            _move(probabilities, ahead, axis, f32(along_axis / axis_moves), survival, moving)
+            _step(probabilities, ahead[axis], ahead[diagonal], f32(along_axis / axis_moves), survival, moving)
         if move < diagonal_moves:
-            _move(probabilities, ahead, diagonal, f32(along_diagonal / diagonal_moves), survival, moving)
+            _step(probabilities, ahead[diagonal], ahead[axis], f32(along_diagonal / diagonal_moves), survival, moving)
+
+
+@inner
+def _step(probabilities: Floats, forward: Ints, aside: Ints, share: f32, survival: f32, moving: Floats) -> None:
+    """What meets a wall slides along it, or narrow corridors would lose the belief. Head-on, `survival` of it stays."""
+    for i in range(len(forward)):
+        moving[i] = probabilities[i] * share
+        probabilities[i] -= moving[i]
+    for i in range(len(forward)):
+        to = aside[i] if forward[i] == np.uint32(i) else forward[i]
+        probabilities[to] += moving[i] * (survival if to == np.uint32(i) else f32(1))
 
 
 @inner
@@ -232,16 +243,15 @@ def _diffuse(probabilities: Floats, ahead: Ints, variance_cells: float, moving: 
     rounds = math.ceil(variance_cells / 2 / MAX_DIFFUSING_SHARE - ROUNDING)
     for _ in range(rounds):
         for heading in range(0, HEADINGS, 2):
-            _move(probabilities, ahead, heading, f32(variance_cells / 2 / rounds), f32(1), moving)
+            _move(probabilities, ahead, heading, f32(variance_cells / 2 / rounds), moving)
 
 
 @inner
-def _move(probabilities: Floats, ahead: Ints, heading: int, share: f32, survival: f32, moving: Floats) -> None:
+def _move(probabilities: Floats, ahead: Ints, heading: int, share: f32, moving: Floats) -> None:
     forward, backward = ahead[heading], ahead[(heading + HEADINGS // 2) % HEADINGS]
-    lost = share * (f32(1) - survival)
     for i in range(len(forward)):
         moving[i] = probabilities[i] * share
-        probabilities[i] *= f32(1) - (lost if forward[i] == np.uint32(i) else share)
+        probabilities[i] *= f32(1) - (f32(0) if forward[i] == np.uint32(i) else share)
     for i in range(len(forward)):
         probabilities[i] += moving[backward[i]] * f32(backward[i] != np.uint32(i))
 

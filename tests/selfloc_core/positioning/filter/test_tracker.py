@@ -104,6 +104,17 @@ def test_belief_spreads_with_time_but_not_through_a_thin_wall():
     assert beyond_wall < 0.002
 
 
+def test_steps_that_graze_the_wall_of_a_corridor_carry_the_belief_along_it():
+    model = trained(stops([(x, 4.1) for x in range(1, 12)], scans=1), area=shapely.box(0, 3.9, 12, 4.3))
+    grid_filter = model.method.filter
+    motion, pyramid = grid_filter.moving.motion._replace(step_factors=np.ones(1, complex)), grid_filter.pyramid
+    along_m = pyramid.cells.xy_m[0] + model.site.origin_m[0]
+    start = Posterior(np.argsort(np.abs(along_m - 4))[:1].astype(np.uint32), np.ones(1, np.float32))
+    control = Control(2.0, 3 + 1.5j, 3.4, 1.0)
+    belief = marginals(pyramid, compiled_propagate(pyramid, motion, anywhere(), start, control, Parameters()))[0]
+    assert belief @ along_m - 4 == pytest.approx(3, abs=0.3)
+
+
 def test_a_measurement_model_that_misleads_at_held_out_places_loses_weight():
     rng, cells = np.random.default_rng(0), np.arange(30)
     silent = np.zeros(30)
