@@ -166,13 +166,8 @@ class GridFilter:
         """A phone with no name may be one of the survey's, if those had none either."""
         parameters = self.parameters
         unnamed = parameters.offset_if_new if self.site.phones else parameters.offset_if_unnamed
-        by_number = np.empty(3)
-        by_number[0], by_number[NEW_PHONE], by_number[UNNAMED_PHONE] = (
-            parameters.offset_if_known,
-            parameters.offset_if_new,
-            unnamed,
-        )
-        return by_number[np.minimum(phone, 0)]
+        other = np.where(phone == UNNAMED_PHONE, unnamed, parameters.offset_if_known)
+        return np.where(phone == NEW_PHONE, parameters.offset_if_new, other)
 
     def _initial(self, phone: Ints | int) -> State:
         offset: OffsetBelief = offset_prior(float(self.offset_probability(np.asarray(phone))), self.parameters)
