@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw
 from selfloc_core.tables.motion_table import motion_pieces
 from selfloc_core.tables.scan_table import to_table
 from tests.benchmarks.capped import cost_of_command
-from tests.benchmarks.large_sites import read_mall
+from tests.benchmarks.mall import read_mall
 
 HUGE_PX = (16_330, 12_250)
 COMMANDS = (

@@ -3,8 +3,6 @@
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from functools import reduce
-from operator import add
 from pathlib import Path
 
 import numpy as np
@@ -18,22 +16,8 @@ from selfloc_core.scans.batch import ROW_DEFAULTS, Scans
 from selfloc_core.scans.channels import Channels
 from selfloc_core.scans.readings import PACKED_READING
 from selfloc_core.training.training_data import TrainingData
+from tests.benchmarks.mall import read_mall
 from tests.benchmarks.models import peak_gb, report, timed, timed_training
-from tests.benchmarks.waypoints import labelled, read_floor
-
-
-def read_mall(folder):
-    """Three walks in four, and the rest."""
-    floors = []
-    for path in sorted(folder.glob("[BF]*")):
-        scans = labelled(*read_floor(path), 1, "time")
-        motion = {(f"{path.name}-{name}", device): samples for (name, device), samples in scans.motion.items()}
-        floors.append(
-            replace(scans, motion=motion).assign(floor=path.name, recording=f"{path.name}-" + scans.rows["recording"])
-        )
-    scans = reduce(add, floors)
-    tested = scans.rows["recording"].isin(np.random.default_rng(0).permutation(scans.rows["recording"].unique())[::4])
-    return scans.where(~tested), scans.where(tested)
 
 
 def live_fixes_ms(model, scans):

@@ -11,9 +11,9 @@ from selfloc_core.exchange.onnx_model.measurement_models import (
     Measurement,
     OffsetBelief,
     likelihood_of,
-    match_scans,
 )
 from selfloc_core.exchange.onnx_model.motion_model import Prediction, anywhere, marginals, propagate
+from selfloc_core.exchange.onnx_model.rssi_match import score_knots
 from selfloc_core.exchange.onnx_model.stream import Recent, quantile_heard
 from selfloc_core.exchange.onnx_model.tracing import (
     Operand,
@@ -241,15 +241,16 @@ def _measurement(
     values, is_range = _last(recent.values, count, window, math.nan), np.arange(len(tables.mean)) < tables.range_count
     heard, asked = (~isnan(values)).float().sum(0), _last(recent.asked, count, window, 0).sum(0)
     summary = quantile_heard(values, window, np.where(is_range, parameters.range_quantile, 0.5))
-    knot_scores, match = None, constant(1.0)
+    ranged, knot_scores, match = ((heard > 0) & is_range).any(), None, constant(1.0)
     if len(rssi.weight):
         strengths = _last(recent.strengths, count, window, 0)
+        weight = where(ranged, model.weights.wifi_scan, model.weights_without_ranges.wifi_scan)
         knot_scores, match = branch(
             (strengths > 0).any(),
-            lambda: match_scans(rssi, strengths, parameters),
+            lambda: score_knots(rssi, strengths, weight, parameters),
             lambda: (full(len(rssi.norm), 0.0), 1.0),
         )
-    return Measurement(summary, heard, asked, ((heard > 0) & is_range).any(), knot_scores, match, belief, network)
+    return Measurement(summary, heard, asked, ranged, knot_scores, match, belief, network)
 
 
 def _last(rows: Tensor, count: Tensor, window: int, filler: float) -> Tensor:

@@ -1,4 +1,4 @@
-"""`measurement_models.py`, `student_t.py` and `rssi_match.py` of the filter, as a graph."""
+"""`measurement_models.py` and `student_t.py` of the filter, as a graph."""
 
 import math
 from functools import partial
@@ -9,22 +9,17 @@ import numpy as np
 from selfloc_core.exchange.onnx_model.tracing import (
     Operand,
     Tensor,
-    arange,
     branch,
     constant,
-    cumsum,
     full,
     log,
     op,
-    scatter,
-    softmax,
     sqrt,
     where,
 )
 from selfloc_core.positioning.filter.network import NetworkEstimate
 from selfloc_core.positioning.filter.parameters import Parameters, Weights
-from selfloc_core.positioning.filter.pyramid import LikelihoodTables, RssiTables
-from selfloc_core.positioning.radio_map.rssi_map import CENTROID_POWER
+from selfloc_core.positioning.filter.pyramid import LikelihoodTables
 
 
 class OffsetBelief(NamedTuple):
@@ -98,43 +93,6 @@ def likelihood_of(
     for part in parts:
         total = Likelihood(*(so_far + added for so_far, added in zip(total, part, strict=True)))
     return total
-
-
-def match_scans(tables: RssiTables, strengths: Tensor, parameters: Parameters) -> tuple[Tensor, Tensor]:
-    """For (scans, radios), in which some radio was heard."""
-    counts = (strengths > 0).float().sum(0)
-    radios = counts.nonzero()
-    strength = (strengths.sum(0) / counts)[radios]
-    weighted = strength * constant(tables.weight**2)[radios]
-
-    # The entries of the radios that were heard, end to end, and the radio of each.
-    first, lengths = constant(tables.first_entry)[radios], constant(np.diff(tables.first_entry))[radios]
-    ends = cumsum(lengths)
-    radio = cumsum(scatter(full(ends[-1] + 1, 0), ends, full(ends.size, 1)))[:-1]
-    entries = arange(ends[-1]) + (first + lengths - ends)[radio]
-    knot = constant(tables.knot, np.uint16 if len(tables.norm) < 2**16 else np.int32)[entries].int()
-    detection = constant(tables.detection, np.uint8)[entries].float() / 255
-    expected = constant(tables.strength, np.uint8)[entries].float() / 2
-    miss = strength[radio] - expected
-    product, shared, shift, squares = (
-        scatter(full(len(tables.norm), 0.0), knot, detection * term)
-        for term in (expected * weighted[radio], 1, miss, miss.squared())
-    )
-
-    norm = sqrt((strength * weighted).sum())
-    cosines = product / (tables.norm * norm)
-    scatter_db2 = squares - parameters.shift_share * shift.squared() / (shared + 0.5)
-    variance = (scatter_db2 + parameters.prior_scatter_db**2) / (shared + 1) + parameters.noise_db**2
-    scores = parameters.cosine_power * log(cosines + 0.05) - parameters.norm_power * log(tables.norm + norm)
-    scores += tables.bias - parameters.scatter_power * log(variance)
-    scale = parameters.match_tail * sqrt(1.03 - cosines.max())
-    scores = -parameters.match_tail * log(1 + (scores.max() - scores) / scale)
-    if tables.centroid_pull_per_m2:
-        pulls = softmax(CENTROID_POWER * log(strength) * (lengths > 0).float())
-        centroid_m = (constant(tables.radio_xy_m)[radios] * pulls[:, None]).sum(0)
-        scores -= tables.centroid_pull_per_m2 * (tables.knot_xy_m - centroid_m[:, None]).squared().sum(0)
-        scores += parameters.sparseness_power * (parameters.familiar_cosine - cosines.max()) * tables.sparseness
-    return scores, (cosines * shared).max() / radios.size.float()
 
 
 def _score_ranges(

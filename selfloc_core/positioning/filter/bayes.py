@@ -29,7 +29,8 @@ from selfloc_core.positioning.filter.offset import OffsetBelief, offset_prior, u
 from selfloc_core.positioning.filter.parameters import Parameters, Weights
 from selfloc_core.positioning.filter.pyramid import LikelihoodTables, MapPyramid, cells_of
 from selfloc_core.positioning.filter.quick_math import log
-from selfloc_core.positioning.filter.rssi_match import WifiScans, add_floor_votes, match_scans, voted_floor
+from selfloc_core.positioning.filter.rescoring import score_knots
+from selfloc_core.positioning.filter.rssi_match import WifiScans, add_floor_votes, voted_floor
 from selfloc_core.positioning.filter.stationary import has_moved, has_ranges, summarize_scans
 from selfloc_core.positioning.filter.student_t import VALUES
 
@@ -244,11 +245,11 @@ def _measurement(
     """Of the last `count` scans up to a row."""
     end, parameters, range_count = row + 1, model.parameters, model.pyramid.cells.range_count
     observed = summarize_scans(inputs.observed[end - count : end], range_count, parameters.range_quantile)
-    knot_scores, match = match_scans(model.pyramid.rssi, inputs.wifi_scans, end - count, end, parameters)
     ranged, network = has_ranges(observed, range_count), no_estimate()
+    weights, rssi = model.weights if ranged else model.weights_without_ranges, model.pyramid.rssi
+    knot_scores, match = score_knots(rssi, inputs.wifi_scans, end - count, end, weights.wifi_scan, parameters)
     # A network errs the same way step after step, and would drag a well-ranged walk aside.
-    weight = model.weights.network * (not walking) if ranged else model.weights_without_ranges.network
-    if weight and inputs.network.per_m:
+    if weights.network and inputs.network.per_m and not (ranged and walking):
         start = max(row - inputs.age[row], 0)
         network = network_estimate(inputs.network, inputs.observed[start:end, VALUES], inputs.time_s[start:end])
     return Measurement(observed, ranged, knot_scores, match, offset, network)

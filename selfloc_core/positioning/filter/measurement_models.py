@@ -22,7 +22,7 @@ from selfloc_core.positioning.filter.student_t import ASKED, HEARD, fit, residua
 class Measurement(NamedTuple):
     observed: Floats  # (3, channels)
     ranged: bool
-    knot_scores: Floats  # as `match_scans` gives them; empty with no Wi-Fi scan
+    knot_scores: Floats  # as `score_knots` gives them; empty with no Wi-Fi scan
     match: float
     offset: OffsetBelief  # of the phone that made it
     network: NetworkEstimate

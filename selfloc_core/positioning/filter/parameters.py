@@ -37,8 +37,7 @@ class Parameters(NamedTuple):
     prior_scatter_db: Positive = 11.2
     noise_db: Positive = 2.2
     match_tail: Positive = 10.0  # differences in score beyond this count only by their logarithm
-    familiar_cosine: Probability = 0.97  # a scan whose best match is poorer was likely taken where the survey is sparse
-    sparseness_power: Positive = 5.0
+    min_rescored: LogLikelihood = -11.0  # the true knot scores at least this for 99 % of scans
     floor_memory: Probability = 0.7  # the share of the radios' votes for floors that outlasts a scan
     floor_margin: Positive = 0.1  # the lead in votes that overrules the posterior's floor
     # The range offset
@@ -64,12 +63,12 @@ class Parameters(NamedTuple):
     jump_per_s: Probability = 1e-3  # to any cell, which lets the belief recover from a wrong track
     # Steps
     heading_bias_sd_deg: Positive = 9.0
-    stride_sd: Probability = 0.08
+    stride_sd: Probability = 0.06
     bias_drift_per_s: Rate = 0.02
     steps_m2_per_m: Rate = 0.1  # diffusion
-    wall_survival_per_m: Probability = 0.15  # of the belief that steps push against a wall
-    wrong_heading_odds: Positive = 0.06
-    useless_steps_odds: Positive = 0.004
+    wall_survival_per_m: Probability = 0.03  # of the belief that steps push straight against a wall
+    wrong_heading_odds: Positive = 0.02
+    useless_steps_odds: Positive = 0.002
     max_reckoning_s: Positive = 40.0  # steps bridge a gap this long; Android throttles Wi-Fi scans to one in 30 s
     # A stationary phone. It has moved when most of its ranges have changed by one of these lengths.
     moved_m: Positive = 0.2  # a little above the noise of a range

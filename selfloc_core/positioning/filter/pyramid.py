@@ -8,7 +8,7 @@ from selfloc_core.common.arrays import Floats, Ints
 from selfloc_core.positioning.features.site import Site
 from selfloc_core.positioning.filter.compiling import inner
 from selfloc_core.positioning.radio_map.mapping import RadioMap
-from selfloc_core.positioning.radio_map.rssi_map import lattice
+from selfloc_core.positioning.radio_map.rssi_map import RssiMap, lattice
 from selfloc_core.scans.channels import Channels
 
 
@@ -40,10 +40,11 @@ class RssiTables(NamedTuple):
     strength: Ints
     norm: Floats
     bias: Floats
-    sparseness: Floats
-    knot_xy_m: Floats  # (2, knots)
-    radio_xy_m: Floats
-    centroid_pull_per_m2: float
+    knot_features: Floats
+    radio_features: Floats
+    knot_xy: Floats  # (2, knots). These two are in spacings, so that large and small sites look alike
+    radio_xy: Floats
+    rescorer: Floats
     floor_vote: Floats
 
 
@@ -76,27 +77,11 @@ def pyramid_of(radio_map: RadioMap, site: Site) -> MapPyramid:
     knots, corners, shares = lattice(grid, float(rssi.spacing_m))
     middles = grid.nearest_to(blocks.grid.targets(grid.floor.max() + 1))
     probabilities = np.exp(grid.log_prior) / np.exp(grid.log_prior).sum()
-    entries = (
-        rssi.first_entry.astype(np.int64),
-        rssi.knot.astype(np.uint32),
-        np.array(rssi.detection),
-        np.array(rssi.strength),
-    )
     return MapPyramid(
         _tables(radio_map, channels, order, corners[order], shares[order]),
         _tables(blocks, channels, all_blocks, corners[middles], shares[middles]),
         _tables(outside, channels, all_outside, corners[:0], shares[:0]),
-        RssiTables(
-            rssi.weight.astype(np.float32),
-            *entries,
-            rssi.norms(len(knots)).astype(np.float32),
-            np.resize(rssi.bias, len(knots)).astype(np.float32),
-            np.resize(rssi.sparseness, len(knots)).astype(np.float32),
-            np.array(knots[:, :2].T, np.float32, order="C"),
-            np.array(rssi.radio_xy_m, np.float32, order="C"),
-            float(rssi.centroid_pull_per_m2),
-            np.array(rssi.floor_vote, np.float32, order="C"),
-        ),
+        rssi_tables(rssi, knots),
         all_blocks,
         all_outside,
         grid.block[order].astype(np.uint32),
@@ -104,6 +89,19 @@ def pyramid_of(radio_map: RadioMap, site: Site) -> MapPyramid:
         probabilities[order].astype(np.float32),
         np.bincount(grid.block, probabilities).astype(np.float32),
         np.full(len(all_outside), 1 / max(len(all_outside), 1), np.float32),
+    )
+
+
+def rssi_tables(rssi: RssiMap, knots_m: Floats) -> RssiTables:
+    by_knot = rssi.norms(len(knots_m)), np.resize(rssi.bias, len(knots_m)), rssi.knot_features
+    rest = rssi.radio_features, knots_m[:, :2].T / rssi.spacing_m, rssi.radio_xy_m / rssi.spacing_m
+    return RssiTables(
+        rssi.weight.astype(np.float32),
+        rssi.first_entry.astype(np.int64),
+        rssi.knot.astype(np.uint32),
+        np.array(rssi.detection),
+        np.array(rssi.strength),
+        *(np.array(table, np.float32, order="C") for table in (*by_knot, *rest, rssi.rescorer, rssi.floor_vote)),
     )
 
 

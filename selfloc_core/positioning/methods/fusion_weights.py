@@ -20,7 +20,7 @@ _DISTINCT_RADIOS = 10
 _BESIDE_RANGES = 0.3
 _MAX_SAMPLES_PER_FOLD = 40
 _KEPT_CELLS = 1500
-_WALKED_SHARPENING, _DENSE_MAP_SHARPENING, _SPARSE_MAP_SHARPENING = 3.0, 1.5, 0.75
+_DENSE_MAP_SHARPENING, _SPARSE_MAP_SHARPENING = (3.0, 1.5), (1.6, 1.1)  # for a survey of walks, and one of points
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,8 +91,6 @@ def choose_weights(samples: Sequence[ValidationSample], prior: Weights) -> Weigh
 def sharpened(weights: Weights, site: Site, *, walked: bool) -> Weights:
     """For a phone that cannot range. The likeliest weights leave its posterior so wide that the median strays from
     the mode. Larger ones give better fixes, and the radius is calibrated anyway.
-
-    Points that have only the sparse map need the opposite: held out, they still share the survey's day and phones.
     """
-    of_points = _DENSE_MAP_SHARPENING if site.channels.rssi else _SPARSE_MAP_SHARPENING
-    return Weights._make(np.multiply(weights, _WALKED_SHARPENING if walked else of_points).tolist())
+    of_walks, of_points = _DENSE_MAP_SHARPENING if site.channels.rssi else _SPARSE_MAP_SHARPENING
+    return Weights._make(np.multiply(weights, of_walks if walked else of_points).tolist())

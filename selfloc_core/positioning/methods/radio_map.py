@@ -82,8 +82,9 @@ class MapMethod(Method[SettingsT]):
         self.filter = fitted = self._learn_map(data, grid)
         self.network = network = self.train_network(data, held_out, run)
         if len(held_out):
-            unranged = held_out.with_stream(held_out.stream.without(Lacking.RTT))
             self._samples += validation_samples(fitted, held_out, network, fitted.weights, ranged=True)
+        if len(held_out) and self.site.channels.rssi:  # the sparse map alone needs none: its rescorer calibrates it
+            unranged = held_out.with_stream(held_out.stream.without(Lacking.RTT))
             self._samples_without_ranges += validation_samples(
                 fitted, unranged, network, fitted.weights_without_ranges, ranged=False
             )

@@ -4,6 +4,7 @@ A radio costs memory only where it is heard, so a site may have thousands.
 """
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -15,7 +16,8 @@ from selfloc_core.common.arrays import Floats, Ints
 from selfloc_core.positioning.features.site import floor_of, floors_apart
 from selfloc_core.positioning.radio_map.cell_grid import CellGrid
 
-_LENGTH_PER_ROOT_M = 4.0  # the kernel's length, over the root of the distance between scans that look alike
+# The kernel's length, over the root of the distance between scans that look alike. Walks leave wider gaps than points.
+_WALKED_LENGTH_PER_ROOT_M, _LENGTH_PER_ROOT_M = 4.0, 3.0
 _SQUARES_PER_LENGTH, _KNOTS_PER_LENGTH = 7, 4
 _NEIGHBOURS, _NUGGET = 32, 0.1
 _RARITY_POWER = 0.25
@@ -23,11 +25,12 @@ _MIN_DETECTION = 0.05
 _FLOOR_RIDGE = 0.6
 _GAP_PENALTY, _BEYOND_PENALTY = 1.0, 4.0  # per kernel length from the nearest scan: for the first, and beyond it
 _DENSITY_DECAY, _MIN_DENSITY = 2.0, 0.3
-CENTROID_POWER = 4  # of a radio's strength, which is its weight in a scan's centroid
-_CENTROID_RIDGE = 0.2
-_CENTROID_PULL = 0.5  # the score lost at one kernel length from the centroid; it grows with the square
+_FAR_LENGTHS = 4
+_PEAK_POWER = 6  # of the strength in a square, which is its weight in the radio's position
 _KNOTS_AT_ONCE = 2000
 _SAMPLED_SCANS, _LOOK_ALIKES = 200, 10
+RESCORER_FILE = Path(__file__).with_name("rescorer.csv")
+KNOT_FEATURES, RADIO_FEATURES = 4, 4
 _CORNERS = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
 
 
@@ -38,10 +41,11 @@ class RssiMap:
     spacing_m: Floats  # a scalar: between knots
     weight: Floats  # (radios,): one that is heard in few places says more
     floor_vote: Floats  # (radios, floors): times a weighted scan of unit length, near 1 for its floor and 0 for others
-    radio_xy_m: Floats  # (radios, 2): their weighted centroid is a rough position, on any floor
-    centroid_pull_per_m2: Floats  # a scalar; zero for a survey of points, which leaves no gaps that people visit
+    radio_xy_m: Floats  # (radios, 2): where each was strongest, on any floor
     bias: Floats  # (knots,): added to each one's score
-    sparseness: Floats  # (knots,): minus the log-density of the walks around each; zero for points too
+    radio_features: Floats  # (radios, features), for the rescorer
+    knot_features: Floats  # likewise
+    rescorer: Floats  # the weights of the network in `filter/rescoring.py`; with no rows, there is none
     first_entry: Ints  # of each radio, and then the number of entries
     knot: Ints
     detection: np.ndarray  # uint8, in 255ths
@@ -55,9 +59,10 @@ class RssiMap:
             np.ones(radios, np.float32),
             np.zeros((radios, floors), np.float32),
             np.zeros((radios, 2), np.float32),
-            np.array(0.0),
             np.zeros(0, np.float32),
-            np.zeros(0, np.float32),
+            np.zeros((radios, RADIO_FEATURES), np.float32),
+            np.zeros((0, KNOT_FEATURES), np.float32),
+            np.zeros((0, 0), np.float32),
             np.zeros(radios + 1, np.int64),
             np.zeros(0, np.uint16),
             nothing,
@@ -70,7 +75,8 @@ class RssiMap:
         if not scanned.any():
             return cls.empty(strengths.shape[1], targets.shape[1] - 2)
         strengths, where = strengths[scanned], floors_apart(targets[scanned, :2], floor_of(targets[scanned]))
-        length_m = _LENGTH_PER_ROOT_M * max(_look_alike_distance_m(strengths, where, recording[scanned]), 1) ** 0.5
+        look_alike_m = max(_look_alike_distance_m(strengths, where, recording[scanned]), 1)
+        length_m = (_WALKED_LENGTH_PER_ROOT_M if walked else _LENGTH_PER_ROOT_M) * look_alike_m**0.5
 
         square = np.unique(where // (length_m / _SQUARES_PER_LENGTH), axis=0, return_inverse=True)[1]
         averaging = csr_array((1 / np.bincount(square)[square], (square, np.arange(len(square))))).astype(np.float32)
@@ -91,14 +97,16 @@ class RssiMap:
         detection = np.minimum(entries.data.real, 1)
         strength = np.clip((entries.data.imag + 0.2) / (detection + 0.02), 5, 100)
         weight = ((observed.real.mean(axis=0) + 0.02) ** -_RARITY_POWER).astype(np.float32)
+        radio_xy_m, spread_m = _peaks(observed.imag, squares.data[:, :2] * length_m)
         return cls(
             np.array(spacing_m),
             weight,
             _floor_votes(observed.imag @ diags_array(weight), averaging @ targets[scanned, 2:] * walked),
-            _radio_positions(observed.imag, squares.data[:, :2] * length_m),
-            np.array(_CENTROID_PULL / length_m**2 * walked),
+            radio_xy_m.astype(np.float32),
             -_GAP_PENALTY * within * (not walked) - _BEYOND_PENALTY * beyond,
-            -np.log(np.exp(-_DENSITY_DECAY * away).sum(axis=1) + _MIN_DENSITY) * walked,
+            _radio_features(observed.imag, weight, spread_m / length_m),
+            _knot_features(away, walked=walked),
+            default_rescorer(),
             entries.indptr.astype(np.int64),
             entries.indices.astype(np.uint16 if len(knots) < 2**16 else np.uint32),
             np.rint(255 * detection).astype(np.uint8),
@@ -119,6 +127,10 @@ class RssiMap:
         """For each knot, the length of the weighted scan that is expected there."""
         weights = np.repeat(self.weight, np.diff(self.first_entry))
         return np.sqrt(np.bincount(self.knot, (self.detection * (weights / 510) * self.strength) ** 2, knots) + 1)
+
+
+def default_rescorer() -> Floats:
+    return np.loadtxt(RESCORER_FILE, np.float32, delimiter=",")
 
 
 def lattice(grid: CellGrid, spacing_m: float) -> tuple[Floats, Ints, Floats]:
@@ -142,13 +154,25 @@ def _floor_votes(strengths: csr_array, on_floor: Floats) -> Floats:
     return np.array([lsqr(unit, column, _FLOOR_RIDGE, iter_lim=30)[0] for column in on_floor.T], np.float32).T
 
 
-def _radio_positions(strengths: csr_array, xy_m: Floats) -> Floats:
-    """Each starts amid the scans that hear it, and moves so that the scans' centroids fall where they were taken."""
-    weights = strengths.astype(np.float64).power(CENTROID_POWER)
-    start_m = weights.T @ xy_m / (weights.sum(axis=0)[:, None] + 1e-9)
-    shares = diags_array(1 / weights.sum(axis=1)) @ weights
-    moves_m = [lsqr(shares, miss_m, _CENTROID_RIDGE, iter_lim=30)[0] for miss_m in (xy_m - shares @ start_m).T]
-    return (start_m + np.transpose(moves_m)).astype(np.float32)
+def _peaks(strengths: csr_array, xy_m: Floats) -> tuple[Floats, Floats]:
+    """For each radio, the middle of the squares that heard it best, and how far they spread around it."""
+    weights, xy_m = strengths.astype(np.float64).power(_PEAK_POWER), xy_m.astype(np.float64)
+    shares = diags_array(1 / (weights.sum(axis=0) + 1e-9)) @ weights.T
+    middle_m = shares @ xy_m
+    return middle_m, np.sqrt(np.maximum(shares @ xy_m**2 - middle_m**2, 0).sum(axis=1))
+
+
+def _radio_features(strengths: csr_array, weight: Floats, spread: Floats) -> Floats:
+    """The last is constant, and gives each hidden unit its bias."""
+    features = np.log(weight), strengths.max(axis=0).toarray(), np.log(spread + 0.15), np.ones(len(weight))
+    return np.column_stack(features).astype(np.float32)
+
+
+def _knot_features(away: Floats, *, walked: bool) -> Floats:
+    """From (knots, neighbours) distances to the surveyed squares, in lengths."""
+    nearest = np.minimum(away[:, 0], _FAR_LENGTHS)
+    sparseness = -np.log(np.exp(-_DENSITY_DECAY * away).sum(axis=1) + _MIN_DENSITY)
+    return np.column_stack([nearest, np.log(nearest + 0.15), sparseness, np.full(len(away), walked, np.float32)])
 
 
 def _look_alike_distance_m(strengths: csr_array, where: Floats, recording: Ints) -> float:

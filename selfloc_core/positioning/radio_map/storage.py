@@ -13,7 +13,13 @@ from selfloc_core.positioning.features.site import Site
 from selfloc_core.positioning.radio_map.cell_grid import FINEST_PITCH_M, MIN_LOG_PRIOR, CellGrid
 from selfloc_core.positioning.radio_map.mapping import RadioMap
 from selfloc_core.positioning.radio_map.range_model import RangeModel
-from selfloc_core.positioning.radio_map.rssi_map import RssiMap, lattice
+from selfloc_core.positioning.radio_map.rssi_map import (
+    KNOT_FEATURES,
+    RADIO_FEATURES,
+    RssiMap,
+    default_rescorer,
+    lattice,
+)
 
 _TINY = 1e-6
 
@@ -71,9 +77,11 @@ def _rssi_map(arrays: Mapping[str, NDArray[Any]], radios: int, floors: int, grid
     check_numbers(rssi.floor_vote, (radios, floors))
     entries, knots = rssi.knot.size, len(lattice(grid, float(rssi.spacing_m))[0])
     check_numbers(rssi.radio_xy_m, (radios, 2))
-    check_numbers(rssi.centroid_pull_per_m2, (), 0)
-    for by_knot in (rssi.bias, rssi.sparseness):
-        check_numbers(by_knot, (knots if entries else by_knot.size,))
+    check_numbers(rssi.radio_features, (radios, RADIO_FEATURES))
+    if entries:
+        check_numbers(rssi.bias, (knots,))
+        check_numbers(rssi.knot_features, (knots, KNOT_FEATURES))
+        check_numbers(rssi.rescorer, (len(rssi.rescorer), default_rescorer().shape[1]))
     check_indices(rssi.first_entry, (radios + 1,), entries + 1)
     require(rssi.first_entry[0] == 0 and rssi.first_entry[-1] == entries and np.all(np.diff(rssi.first_entry) >= 0))
     require(rssi.knot.shape == rssi.detection.shape == rssi.strength.shape == (entries,))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
+import torch
 
 from selfloc_core.common.progress import Run
 from selfloc_core.errors import InputError
@@ -17,6 +18,8 @@ from selfloc_core.positioning.features.dataset import Dataset
 from selfloc_core.positioning.features.stream import Lacking
 from selfloc_core.positioning.file import model_from_bytes, model_to_bytes
 from selfloc_core.positioning.filter.parameters import Parameters
+from selfloc_core.positioning.filter.rescoring import corrections_for, features_of
+from selfloc_core.positioning.filter.rssi_match import Heard, match_knots
 from selfloc_core.positioning.methods.radio_map import MapSettings, RadioMapMethod
 from selfloc_core.positioning.radio_map.phone_offsets import levelled_strengths
 from selfloc_core.positioning.radio_map.stride import fit_step_factors
@@ -25,6 +28,7 @@ from selfloc_core.training.drift import detect_changes
 from selfloc_core.training.options import TrainingOptions
 from selfloc_core.training.train import train
 from selfloc_core.training.training_data import TrainingData
+from tests.benchmarks import rescorer
 from tests.motion import walking
 from tests.selfloc_core.exchange.test_onnx import assert_same_fixes, exported
 
@@ -167,9 +171,19 @@ def test_scans_from_where_the_walks_did_not_go_are_placed_there_and_accuse_no_ra
     assert changes.moved == changes.vanished == ()
 
     missed_m, fitted = errors_m(model, {})[is_missed(TEST)].mean(), model.method.filter
-    blind = replace(fitted.map.rssi, sparseness=0 * fitted.map.rssi.sparseness, centroid_pull_per_m2=np.array(0.0))
+    blind = replace(fitted.map.rssi, rescorer=fitted.map.rssi.rescorer[:0])
     model.method.filter = replace(fitted, map=replace(fitted.map, rssi=blind))
     assert missed_m < 0.95 * errors_m(model, {})[is_missed(TEST)].mean()
+
+
+def test_the_rescorer_runs_in_the_filter_as_it_does_in_training(model):
+    tables, scan = model.method.filter.pyramid.rssi, Dataset.of(scans_of(TEST, {}), model.site).stream.strengths[[0]]
+    heard, knots = Heard(scan.indices.astype(np.uint32), scan.data), np.arange(0, len(tables.norm), 40)
+    features = features_of(tables, heard, match_knots(tables, heard, Parameters()), knots)
+    batch = [torch.from_numpy(part)[None] for part in rescorer.features_last(features)]
+    in_training = rescorer.corrections_for(batch, torch.from_numpy(tables.rescorer))[0]
+    assert in_training.std() > 0.1
+    np.testing.assert_allclose(corrections_for(features, tables.rescorer), in_training, atol=1e-3)
 
 
 def test_a_radio_that_only_held_out_walks_heard_pulls_no_fix_to_the_origin(model):
