@@ -30,7 +30,7 @@ def recorded_targets(source: Survey) -> list[Target]:
 def create_replay(source: Survey, path: Path) -> None:
     """Copies the floors, but not their grids, since only `recorded_targets` can be captured.
 
-    A survey of walks alone leaves nothing to capture, so its training and test walks are copied too.
+    Walks cannot be captured again, so the training and test ones are copied too.
     """
     with Survey.create(path, simulated=source.simulated) as replay, replay.database.transaction():
         for floor in source.floors():
@@ -38,5 +38,7 @@ def create_replay(source: Survey, path: Path) -> None:
             floor_edits.set_area(floor.name, floor.area).apply(replay)
             if plan := source.plan(floor.name):
                 floor_edits.set_plan(floor.name, plan).apply(replay)
-        if not recorded_targets(source):
-            add_scans(replay, load_scans(source, [Role.TRAIN, Role.TEST]))
+        recordings = source.recordings()
+        walks = recordings.index[recordings["x"].isna()].tolist()
+        if len(scans := load_scans(source, [Role.TRAIN, Role.TEST], recording_ids=walks)):
+            add_scans(replay, scans)

@@ -124,17 +124,18 @@ def test_a_rehearsal_offers_just_the_recorded_points(gridded, plan, tmp_path):
         assert np.array_equal(read_floor_map(rehearsal, "2", suggested).points.xy_m, [(4, 4)])
 
 
-def test_the_rehearsal_of_a_survey_of_walks_begins_with_them(survey, tmp_path):
+def test_a_rehearsal_begins_with_the_walks_even_if_there_is_a_point(survey, tmp_path):
     route = [(0, 0, 0), (8, 10, 0)]
     scans = replace(
         from_table(walk([(0, 0), (10, 0)]).assign(recording="lap", device="A")).scans,
         motion={("lap", "A"): walking(route)},
     )
     add_scans(survey, scans)
+    capture(survey, (3, 3))
     create_replay(survey, tmp_path / "again.survey")
     with Survey(tmp_path / "again.survey") as rehearsal:
         copied = load_scans(rehearsal)
-    assert (recorded_targets(survey), len(copied), list(copied.motion)) == ([], len(scans), [("lap", "A")])
+    assert (len(recorded_targets(survey)), len(copied), list(copied.motion)) == (1, len(scans), [("lap", "A")])
 
 
 def test_a_survey_without_points_cannot_be_rehearsed(survey):
