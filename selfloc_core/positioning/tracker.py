@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 
 from selfloc_core.common.arrays import Bools, Floats, Ints, Records
 from selfloc_core.errors import InputError
-from selfloc_core.positioning.features.estimates import TrackState
+from selfloc_core.positioning.features.estimates import Estimates, TrackState
 from selfloc_core.positioning.features.radios import strongest
 from selfloc_core.positioning.features.site import Site
 from selfloc_core.positioning.features.steps import Odometer
@@ -26,6 +26,8 @@ from selfloc_core.scans.channels import channel_reading
 from selfloc_core.scans.motion import MOTION_SAMPLE
 from selfloc_core.scans.readings import Kind, Reading, Scan, pack
 from selfloc_core.scans.spelling import spelled_as
+
+_TINY_STEP = np.array([0, 0, 1e-6])  # with none at all, the filter would take the phone for stationary
 
 
 @dataclass(frozen=True)
@@ -109,21 +111,14 @@ class Tracker:
         if not (self._fix and len(samples)):
             return self._fix
         last, time_s = self._recent[-1], float(samples["time"][-1])
-        silence = _Row(
-            last.values * np.nan,
-            last.asked & False,
-            self._odometer.at(time_s, last.time_s),
-            time_s,
-            last.radios[:0],
-            last.strengths[:0],
-        )
-        if not (
-            silence.odometry[2] > last.odometry[2] and 0 < time_s - last.time_s <= self._model.method.max_reckoning_s
-        ):
+        odometry = self._odometer.at(time_s, last.time_s)
+        if not (odometry[2] > last.odometry[2] and 0 < time_s - last.time_s <= self._model.method.max_reckoning_s):
             return self._fix
-        stream = self._stream([*self._recent, silence])
-        stream.has_signal[-1], stream.has_ranges[-1] = True, stream.has_ranges[-2]
-        return self._locate(stream, replace(self._track)) or self._fix
+        # A fix leans on its own scan more than the belief does, so it takes the belief's move and not its position.
+        _, start = self._predicted(last.odometry + _TINY_STEP, last.time_s)
+        stream, end = self._predicted(odometry, time_s)
+        end.targets[:, :2] += self._estimates.targets[:, :2] - start.targets[:, :2]
+        return self._fix_from(stream, end) or self._fix
 
     def calibrate(self, x: float, y: float, floor: str | None = None) -> None:
         """Says where the latest scans were taken, from which the phone's range offset is learned at once."""
@@ -148,7 +143,9 @@ class Tracker:
         if len(self._recent) > needed and self._recent[-needed].complete:  # no value is held over from before it
             while len(self._recent) > needed:
                 self._recent.popleft()
-        self._fix = self._locate(self._stream(self._recent), self._track)
+        stream = self._stream(self._recent)
+        self._estimates = self._locate(stream, self._track)
+        self._fix = self._fix_from(stream, self._estimates)
         return self._fix
 
     def _stream(self, rows: Sequence[_Row]) -> Stream:
@@ -160,8 +157,18 @@ class Tracker:
         phone, first = np.full(len(rows), self._phone), np.arange(len(rows)) == 0
         return Stream.assemble(site, first, values, asked, wifi_scans, odometry, times_s, phone)
 
-    def _locate(self, stream: Stream, track: TrackState) -> Fix:
-        estimates = self._model.method.locate_batch(stream, np.array([len(stream) - 1]), track)
+    def _predicted(self, odometry: Floats, time_s: float) -> tuple[Stream, Estimates]:
+        """From a scan that asks nothing. The track stays as it is."""
+        last = self._recent[-1]
+        silence = _Row(last.values * np.nan, last.asked & False, odometry, time_s, last.radios[:0], last.strengths[:0])
+        stream = self._stream([*self._recent, silence])
+        stream.has_signal[-1], stream.has_ranges[-1] = True, stream.has_ranges[-2]
+        return stream, self._locate(stream, replace(self._track))
+
+    def _locate(self, stream: Stream, track: TrackState) -> Estimates:
+        return self._model.method.locate_batch(stream, np.array([len(stream) - 1]), track)
+
+    def _fix_from(self, stream: Stream, estimates: Estimates) -> Fix:
         return Fix(*next(self._model.fixes(stream, slice(-1, None), estimates)))
 
 

@@ -128,6 +128,15 @@ def test_a_live_phone_gets_the_fixes_of_its_recording_and_moves_between_scans(mo
     assert np.median(moved_m) == pytest.approx(2.6, abs=0.6)
 
 
+def test_the_first_step_after_a_scan_moves_the_fix_by_no_more_than_a_step(model):
+    samples, tracker, moved_m = MOTION["2-0", ""], model.tracker(), []
+    for scan in from_table(TEST[TEST["recording"] == "2-0"]).scans:
+        tracker.add_motion(samples[samples["time"] <= scan.time_s])
+        at_scan, after = tracker.observe(scan), tracker.move(samples[samples["time"] <= scan.time_s + 0.5])
+        moved_m.append(np.hypot(after.x - at_scan.x, after.y - at_scan.y))
+    assert 0.4 < np.median(moved_m) <= max(moved_m) < 1
+
+
 def test_a_tracker_says_what_motion_it_takes(model):
     with pytest.raises(InputError, match="MOTION_SAMPLE"):
         model.tracker().move(pd.DataFrame(MOTION["2-0", ""]))
