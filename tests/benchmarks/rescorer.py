@@ -66,7 +66,7 @@ def examples(data, levelled, surveyed, asked, rng):
             continue
         heard = Heard(heard, np.maximum(scan[heard] + rng.integers(2) * rng.normal(0, GAIN_SD_DB), 1, dtype=np.float32))
         match = compiled_match(tables, heard, parameters)
-        # Priority sampling: a knot stands for as many as it beat the odds against being drawn.
+        # Priority sampling: each knot that is drawn is weighted by one over its chance of being drawn.
         odds = prior * np.exp(SAMPLING_POWER * match.score)
         priorities = odds / rng.random(len(odds))
         *knots, runner_up = np.argpartition(-priorities, CANDIDATES)[: CANDIDATES + 1]
@@ -134,10 +134,10 @@ def outcome(rows, weights):
     """Minus the log-probability of being near each label, and the error of the posterior's geometric median."""
     *features, plain, offsets_m = stacked(rows)
     log_posterior = (plain + Weights().wifi_scan * corrections_for(features, weights)).log_softmax(1)
-    pulls = log_posterior
+    log_weights = log_posterior
     for _ in range(4):
-        error_m = pulls.softmax(1)[:, None] @ offsets_m
-        pulls = log_posterior - ((offsets_m - error_m).square().sum(2) + 4).log() / 2
+        error_m = log_weights.softmax(1)[:, None] @ offsets_m
+        log_weights = log_posterior - ((offsets_m - error_m).square().sum(2) + 4).log() / 2
     return -(log_posterior - offsets_m.norm(dim=2) / LABEL_ERROR_M).logsumexp(1), error_m[:, 0].norm(dim=1)
 
 

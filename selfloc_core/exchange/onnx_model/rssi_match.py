@@ -19,7 +19,7 @@ from selfloc_core.exchange.onnx_model.tracing import (
 )
 from selfloc_core.positioning.filter.parameters import Parameters
 from selfloc_core.positioning.filter.pyramid import RssiTables
-from selfloc_core.positioning.filter.rescoring import CENTROID_POWER, PAIR_FEATURES, STRONGEST_RADIOS
+from selfloc_core.positioning.filter.rescoring import CENTROID_POWER, MAX_WITH_TIES, PAIR_FEATURES, STRONGEST_RADIOS
 
 
 class _Entries(NamedTuple):
@@ -88,10 +88,10 @@ def _match_knots(tables: RssiTables, radios: Tensor, strength: Tensor, parameter
 def _corrections(tables: RssiTables, radios: Tensor, strength: Tensor, match: _Match, knots: Tensor) -> Tensor:
     """Radios that are not on the map stay in the arrays, so that those are never empty, but count for nothing."""
     rank = (strength[None] > strength[:, None]).float().sum(1)
-    strongest = (rank < STRONGEST_RADIOS).nonzero()
+    strongest = (rank < STRONGEST_RADIOS).nonzero()[:MAX_WITH_TIES]
     radios, strength = radios[strongest], strength[strongest]
     mapped = constant(np.diff(tables.first_entry) > 0, np.float32)[radios]
-    shares, pulls = mapped * (1 - rank[strongest] / STRONGEST_RADIOS), mapped * op("Pow", strength, CENTROID_POWER)
+    shares, weights = mapped * (1 - rank[strongest] / STRONGEST_RADIOS), mapped * op("Pow", strength, CENTROID_POWER)
     radio_xy, knot_xy = constant(tables.radio_xy)[radios], constant(tables.knot_xy.T)[knots]
 
     matched = (
@@ -100,15 +100,15 @@ def _corrections(tables: RssiTables, radios: Tensor, strength: Tensor, match: _M
         full(knots.size, match.cosine.max()),
         log(match.variance[knots]),
         log(constant(tables.norm)[knots] / match.norm),
-        _log_distance(knot_xy - pulls @ radio_xy / (pulls.sum() + 1e-6)),
+        _log_distance(knot_xy - weights @ radio_xy / (weights.sum() + 1e-6)),
         full(knots.size, (mapped * strength).max()),
     )
     of_knots = concatenate(*(each[:, None] for each in matched), constant(tables.knot_features)[knots], axis=1)
     of_radios = concatenate(strength[:, None], constant(tables.radio_features)[radios], axis=1)
 
     radio, knot, detection, expected = _entries(tables, radios)
-    places, row = scatter(full(len(tables.norm), 0), knots, arange(knots.size) + 1), knots.size + 1
-    pair, shape = radio * row + places[knot], concatenate([-1], row[None])
+    columns, row = scatter(full(len(tables.norm), 0), knots, arange(knots.size) + 1), knots.size + 1
+    pair, shape = radio * row + columns[knot], concatenate([-1], row[None])
     detected, miss = (
         op("Reshape", scatter(full(radios.size * row, 0.0), pair, value), shape)[:, 1:]
         for value in (detection, detection * (strength[radio] - expected))

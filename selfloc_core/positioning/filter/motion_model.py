@@ -217,13 +217,17 @@ def _translate(probabilities: Floats, ahead: Ints, cells_moved: complex, surviva
     axis_moves, diagonal_moves = _moves(along_axis), _moves(along_diagonal)
     for move in range(max(axis_moves, diagonal_moves)):
         if move < axis_moves:
-            _step(probabilities, ahead[axis], ahead[diagonal], f32(along_axis / axis_moves), survival, moving)
+            _move_or_slide(probabilities, ahead[axis], ahead[diagonal], f32(along_axis / axis_moves), survival, moving)
         if move < diagonal_moves:
-            _step(probabilities, ahead[diagonal], ahead[axis], f32(along_diagonal / diagonal_moves), survival, moving)
+            _move_or_slide(
+                probabilities, ahead[diagonal], ahead[axis], f32(along_diagonal / diagonal_moves), survival, moving
+            )
 
 
 @inner
-def _step(probabilities: Floats, forward: Ints, aside: Ints, share: f32, survival: f32, moving: Floats) -> None:
+def _move_or_slide(
+    probabilities: Floats, forward: Ints, aside: Ints, share: f32, survival: f32, moving: Floats
+) -> None:
     """What meets a wall slides along it, or narrow corridors would lose the belief. Head-on, `survival` of it stays."""
     for i in range(len(forward)):
         moving[i] = probabilities[i] * share

@@ -17,7 +17,7 @@ from selfloc_core.positioning.filter.pyramid import RssiTables
 from selfloc_core.positioning.filter.quick_math import log
 from selfloc_core.positioning.filter.rssi_match import Heard, Match, WifiScans, match_knots, mean_scan
 
-STRONGEST_RADIOS = 48
+STRONGEST_RADIOS, MAX_WITH_TIES = 48, 96
 CENTROID_POWER = 4  # of a radio's strength, which is its weight in the scan's centroid
 MATCH_FEATURES, PAIR_FEATURES = 7, 4
 
@@ -60,33 +60,33 @@ def score_knots(
 def features_of(tables: RssiTables, heard: Heard, match: Match, knots: Ints) -> Features:
     (radios, strengths), shares = _strongest(tables, heard)
     of_radios = np.empty((len(radios), 1 + tables.radio_features.shape[1]), f32)
-    pulls, x, y, strongest = f32(1e-6), f32(0), f32(0), f32(0)
+    total, x, y, strongest = f32(1e-6), f32(0), f32(0), f32(0)
     for i, radio in enumerate(radios):
         of_radios[i, 0], strongest = strengths[i], max(strongest, strengths[i])
         for feature in range(1, of_radios.shape[1]):
             of_radios[i, feature] = tables.radio_features[radio, feature - 1]
-        pull = strengths[i] ** CENTROID_POWER
-        pulls, x, y = pulls + pull, x + pull * tables.radio_xy[radio, 0], y + pull * tables.radio_xy[radio, 1]
+        weight = strengths[i] ** CENTROID_POWER
+        total, x, y = total + weight, x + weight * tables.radio_xy[radio, 0], y + weight * tables.radio_xy[radio, 1]
 
     of_knots = np.empty((MATCH_FEATURES + tables.knot_features.shape[1], len(knots)), f32)
     xs, ys, best_cosine = np.empty(len(knots), f32), np.empty(len(knots), f32), match.cosine[argmax(match.cosine)]
-    places = np.zeros(len(tables.norm), np.uint32)  # in `knots`, counted from one
+    columns = np.zeros(len(tables.norm), np.uint32)  # of each in the features, counted from one
     for k, knot in enumerate(knots):
-        xs[k], ys[k], places[knot] = tables.knot_xy[0, knot], tables.knot_xy[1, knot], k + 1
+        xs[k], ys[k], columns[knot] = tables.knot_xy[0, knot], tables.knot_xy[1, knot], k + 1
         of_knots[0, k], of_knots[1, k], of_knots[2, k] = match.score[knot], match.cosine[knot], best_cosine
         of_knots[3, k], of_knots[4, k] = log(match.variance[knot]), log(tables.norm[knot] / match.norm)
-        of_knots[5, k], of_knots[6, k] = _log_distance(xs[k] - x / pulls, ys[k] - y / pulls), strongest
+        of_knots[5, k], of_knots[6, k] = _log_distance(xs[k] - x / total, ys[k] - y / total), strongest
         for feature in range(MATCH_FEATURES, len(of_knots)):
             of_knots[feature, k] = tables.knot_features[knot, feature - MATCH_FEATURES]
 
     of_pairs = np.zeros((len(radios), PAIR_FEATURES, len(knots)), f32)
     for i, radio in enumerate(radios):
         for entry in range(np.uint64(tables.first_entry[radio]), np.uint64(tables.first_entry[radio + 1])):
-            place = places[tables.knot[entry]]
-            if place:
+            column = columns[tables.knot[entry]]
+            if column:
                 detection = f32(tables.detection[entry]) / f32(255)
                 miss = detection * (strengths[i] - f32(tables.strength[entry]) / f32(2))
-                of_pairs[i, 0, place - 1], of_pairs[i, 1, place - 1] = detection, miss
+                of_pairs[i, 0, column - 1], of_pairs[i, 1, column - 1] = detection, miss
         for k in range(len(knots)):
             of_pairs[i, 2, k] = abs(of_pairs[i, 1, k])
             of_pairs[i, 3, k] = _log_distance(xs[k] - tables.radio_xy[radio, 0], ys[k] - tables.radio_xy[radio, 1])
@@ -117,14 +117,15 @@ def corrections_for(features: Features, weights: Floats) -> Floats:
 
 @inner
 def _strongest(tables: RssiTables, heard: Heard) -> tuple[Heard, Floats]:
-    """Of the radios on the map, with shares that fall with their rank. The shares of a few sum to well below one."""
+    """Of the radios on the map, with shares that fall with their rank. A scan of few radios is corrected less."""
     size, count, total = len(heard.radio), 0, f32(1)
     radios, strengths, shares = np.empty(size, np.uint32), np.empty(size, f32), np.empty(size, f32)
     for i, radio in enumerate(heard.radio):
         rank = 0
         for other in range(size):
             rank += heard.strength[other] > heard.strength[i]
-        if rank < STRONGEST_RADIOS and tables.first_entry[radio + 1] > tables.first_entry[radio]:
+        mapped = tables.first_entry[radio + 1] > tables.first_entry[radio]
+        if mapped and rank < STRONGEST_RADIOS and count < MAX_WITH_TIES:
             radios[count], strengths[count], shares[count] = radio, heard.strength[i], 1 - rank / STRONGEST_RADIOS
             count, total = count + 1, total + shares[count]
     for i in range(count):

@@ -78,7 +78,7 @@ def _rssi_map(arrays: Mapping[str, NDArray[Any]], radios: int, floors: int, grid
     entries, knots = rssi.knot.size, len(lattice(grid, float(rssi.spacing_m))[0])
     check_numbers(rssi.radio_xy_m, (radios, 2))
     check_numbers(rssi.radio_features, (radios, RADIO_FEATURES))
-    if entries:
+    if entries or len(rssi.rescorer):
         check_numbers(rssi.bias, (knots,))
         check_numbers(rssi.knot_features, (knots, KNOT_FEATURES))
         check_numbers(rssi.rescorer, (len(rssi.rescorer), default_rescorer().shape[1]))
