@@ -98,7 +98,7 @@ def rssi_tables(rssi: RssiMap, knots_m: Floats) -> RssiTables:
     return RssiTables(
         rssi.weight.astype(np.float32),
         rssi.first_entry.astype(np.int64),
-        rssi.knot.astype(np.uint32),
+        rssi.knot,
         np.array(rssi.detection),
         np.array(rssi.strength),
         *(np.array(table, np.float32, order="C") for table in (*by_knot, *rest, rssi.rescorer, rssi.floor_vote)),

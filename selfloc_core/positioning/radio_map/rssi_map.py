@@ -64,7 +64,7 @@ class RssiMap:
             np.zeros((0, KNOT_FEATURES), np.float32),
             np.zeros((0, 0), np.float32),
             np.zeros(radios + 1, np.int64),
-            np.zeros(0, np.uint16),
+            np.zeros(0, np.uint32),
             nothing,
             nothing,
         )
@@ -108,7 +108,7 @@ class RssiMap:
             _knot_features(away, walked=walked),
             default_rescorer(),
             entries.indptr.astype(np.int64),
-            entries.indices.astype(np.uint16 if len(knots) < 2**16 else np.uint32),
+            entries.indices.astype(np.uint32),
             np.rint(255 * detection).astype(np.uint8),
             np.rint(2 * strength).astype(np.uint8),
         )

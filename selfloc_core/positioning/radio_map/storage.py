@@ -1,7 +1,8 @@
 """A radio map as the named arrays of a model file."""
 
+import zlib
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,7 @@ def map_to_arrays(radio_map: RadioMap) -> dict[str, NDArray[Any]]:
         "variance": radio_map.variance,
         "detection_probability": radio_map.detection_probability,
         "scan_noise": radio_map.scan_noise,
-        **nest("rssi", {field.name: getattr(radio_map.rssi, field.name) for field in fields(RssiMap)}),
+        **nest("rssi", rssi_to_arrays(radio_map.rssi)),
     }
 
 
@@ -70,8 +71,15 @@ def map_from_arrays(arrays: Mapping[str, NDArray[Any]], site: Site) -> RadioMap:
     )
 
 
+def rssi_to_arrays(rssi: RssiMap) -> dict[str, NDArray[Any]]:
+    """Knots are stored as the steps between them, compressed, since nearly all are 1."""
+    steps = np.diff(rssi.knot, prepend=np.uint32(0))
+    return vars(rssi) | {"knot": np.frombuffer(zlib.compress(steps.tobytes(), level=1), np.uint8)}
+
+
 def _rssi_map(arrays: Mapping[str, NDArray[Any]], radios: int, floors: int, grid: CellGrid) -> RssiMap:
-    rssi = RssiMap(**arrays)
+    steps = zlib.decompressobj().decompress(arrays["knot"].tobytes(), 4 * arrays["detection"].size + 1)
+    rssi = replace(RssiMap(**arrays), knot=np.cumsum(np.frombuffer(steps, np.uint32), dtype=np.uint32))
     check_numbers(rssi.spacing_m, (), grid.pitch_m)
     check_numbers(rssi.weight, (radios,), _TINY, 1 / _TINY)
     check_numbers(rssi.floor_vote, (radios, floors))
@@ -85,6 +93,6 @@ def _rssi_map(arrays: Mapping[str, NDArray[Any]], radios: int, floors: int, grid
     check_indices(rssi.first_entry, (radios + 1,), entries + 1)
     require(rssi.first_entry[0] == 0 and rssi.first_entry[-1] == entries and np.all(np.diff(rssi.first_entry) >= 0))
     require(rssi.knot.shape == rssi.detection.shape == rssi.strength.shape == (entries,))
-    require(rssi.knot.dtype in (np.uint16, np.uint32) and rssi.detection.dtype == rssi.strength.dtype == np.uint8)
+    require(rssi.detection.dtype == rssi.strength.dtype == np.uint8)
     require(np.all(rssi.knot < knots))
     return rssi
