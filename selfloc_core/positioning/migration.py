@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from selfloc_core.common.arrays import json_array, nest, unnest
 from selfloc_core.positioning.filter.parameters import Parameters, Weights
 from selfloc_core.positioning.radio_map.rssi_map import RssiMap
-from selfloc_core.positioning.radio_map.storage import rssi_to_arrays
 from selfloc_core.positioning.replay import compressed, fingerprints, replay_buffer, scans_from_arrays, scans_to_arrays
 
 Arrays = dict[str, NDArray[Any]]
@@ -40,7 +39,7 @@ def _filter_arrays(arrays: Arrays, floors: int, *, ranges: bool) -> Arrays:
         "detection_probability": arrays.pop("method.hearing"),
         "range_models": arrays.pop("method.laws"),
         "scan_noise": np.zeros((2, len(arrays["method.mean"])), np.float32),
-        **nest("rssi", rssi_to_arrays(RssiMap.empty(0, floors))),
+        **nest("rssi", RssiMap.empty(0, floors).to_arrays()),
         "weights": np.array([weights, weights._replace(network=0) if ranges else weights]),
         "step_factors": np.full((floors, 2), np.nan),
         "parameters": json_array(Parameters()._asdict()),

@@ -3,11 +3,14 @@
 A radio costs memory only where it is heard, so a site may have thousands.
 """
 
-from dataclasses import dataclass
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array, diags_array, vstack
 from scipy.sparse.linalg import lsqr
 from scipy.spatial import KDTree
@@ -112,6 +115,16 @@ class RssiMap:
             np.rint(255 * detection).astype(np.uint8),
             np.rint(2 * strength).astype(np.uint8),
         )
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        """Knots are stored as the steps between them, compressed, since nearly all are 1."""
+        steps = np.diff(self.knot, prepend=np.uint32(0))
+        return vars(self) | {"knot": np.frombuffer(zlib.compress(steps.tobytes(), level=1), np.uint8)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        steps = zlib.decompressobj().decompress(arrays["knot"].tobytes(), 4 * arrays["detection"].size + 1)
+        return replace(cls(**arrays), knot=np.cumsum(np.frombuffer(steps, np.uint32), dtype=np.uint32))
 
     def expected(self, grid: CellGrid, cells: Ints) -> tuple[Floats, Floats]:
         """(cells, radios): the probability of detection and the strength, at the knot nearest to each cell."""

@@ -1,8 +1,6 @@
 """A radio map as the named arrays of a model file."""
 
-import zlib
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -39,7 +37,7 @@ def map_to_arrays(radio_map: RadioMap) -> dict[str, NDArray[Any]]:
         "variance": radio_map.variance,
         "detection_probability": radio_map.detection_probability,
         "scan_noise": radio_map.scan_noise,
-        **nest("rssi", rssi_to_arrays(radio_map.rssi)),
+        **nest("rssi", radio_map.rssi.to_arrays()),
     }
 
 
@@ -71,15 +69,8 @@ def map_from_arrays(arrays: Mapping[str, NDArray[Any]], site: Site) -> RadioMap:
     )
 
 
-def rssi_to_arrays(rssi: RssiMap) -> dict[str, NDArray[Any]]:
-    """Knots are stored as the steps between them, compressed, since nearly all are 1."""
-    steps = np.diff(rssi.knot, prepend=np.uint32(0))
-    return vars(rssi) | {"knot": np.frombuffer(zlib.compress(steps.tobytes(), level=1), np.uint8)}
-
-
 def _rssi_map(arrays: Mapping[str, NDArray[Any]], radios: int, floors: int, grid: CellGrid) -> RssiMap:
-    steps = zlib.decompressobj().decompress(arrays["knot"].tobytes(), 4 * arrays["detection"].size + 1)
-    rssi = replace(RssiMap(**arrays), knot=np.cumsum(np.frombuffer(steps, np.uint32), dtype=np.uint32))
+    rssi = RssiMap.from_arrays(arrays)
     check_numbers(rssi.spacing_m, (), grid.pitch_m)
     check_numbers(rssi.weight, (radios,), _TINY, 1 / _TINY)
     check_numbers(rssi.floor_vote, (radios, floors))
