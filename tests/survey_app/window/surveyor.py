@@ -57,7 +57,7 @@ class Surveyor:
 
     def wait_for_notice(self, words):
         self.wait(lambda: self.notice)
-        assert words in self.notice
+        assert words in self.notice, self.notice
         self.window.toast.hide()
 
     def settle(self):
