@@ -24,7 +24,7 @@ from selfloc_core.positioning.filter.rescoring import STRONGEST_RADIOS, features
 from selfloc_core.positioning.filter.rssi_match import Heard, match_knots
 from selfloc_core.positioning.radio_map.cell_grid import CellGrid
 from selfloc_core.positioning.radio_map.phone_offsets import levelled_strengths
-from selfloc_core.positioning.radio_map.rssi_map import RESCORER_FILE, RssiMap, lattice
+from selfloc_core.positioning.radio_map.rssi_map import RESCORER_FILE, WALKED_SHRINKAGE, RssiMap, lattice
 from selfloc_core.training.options import TrainingOptions
 from selfloc_core.training.training_data import TrainingData
 from tests.benchmarks.mall import read_mall
@@ -40,7 +40,6 @@ MAX_AWAY_FROM_POINTS_M = 12.0
 CANDIDATES, SAMPLING_POWER = 64, 0.4
 NETWORKS, UNITS, STEPS, BATCH = 3, 16, 3000, 32
 LEARNING_RATE, WEIGHT_DECAY, OUTPUT_SCALE = 0.008, 0.2, 10.0
-SHRINKAGE = 0.6  # toward the plain match, since other sites differ from these two
 LABEL_ERROR_M, ERROR_COST_PER_M = 2.5, 0.1
 
 compiled_match, compiled_features = (numba.njit(step, error_model="numpy") for step in (match_knots, features_of))
@@ -172,7 +171,7 @@ def fit(rows, seed):
 def fit_several(rows):
     """Their mean is one network with all of their units."""
     weights = torch.vstack([fit(rows, seed) for seed in range(NETWORKS)])
-    weights[:, -1] *= SHRINKAGE / NETWORKS
+    weights[:, -1] /= NETWORKS
     return weights
 
 
@@ -195,6 +194,7 @@ def main(folder: Path, write: bool = False) -> None:
     errors_m = {}
     for name, unseen in thirds.items():
         weights = fit_several(sum((rows for rows in thirds.values() if rows is not unseen), campus))
+        weights[:, -1] *= WALKED_SHRINKAGE
         errors_m[name] = {"plain": mean_error_m(unseen, 0 * weights), "rescored": mean_error_m(unseen, weights)}
     print(pd.DataFrame(errors_m).round(2))
 

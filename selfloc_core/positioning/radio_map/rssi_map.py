@@ -6,6 +6,7 @@ A radio costs memory only where it is heard, so a site may have thousands.
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,6 +19,7 @@ from scipy.spatial import KDTree
 from selfloc_core.common.arrays import Floats, Ints
 from selfloc_core.positioning.features.site import floor_of, floors_apart
 from selfloc_core.positioning.radio_map.cell_grid import CellGrid
+from selfloc_core.positioning.radio_map.radio_positions import fit_positions, peaks
 
 # The kernel's length, over the root of the distance between scans that look alike. Walks leave wider gaps than points.
 _WALKED_LENGTH_PER_ROOT_M, _LENGTH_PER_ROOT_M = 4.0, 3.0
@@ -29,10 +31,10 @@ _FLOOR_RIDGE = 0.6
 _GAP_PENALTY, _BEYOND_PENALTY = 1.0, 4.0  # per kernel length from the nearest scan: for the first, and beyond it
 _DENSITY_DECAY, _MIN_DENSITY = 2.0, 0.3
 _FAR_LENGTHS = 4
-_PEAK_POWER = 6  # of the strength in a square, which is its weight in the radio's position
 _KNOTS_AT_ONCE = 2000
 _SAMPLED_SCANS, _LOOK_ALIKES = 200, 10
 RESCORER_FILE = Path(__file__).with_name("rescorer.csv")
+WALKED_SHRINKAGE, _SHRINKAGE = 0.9, 0.5  # of its correction, since a site differs from those that it learned from
 KNOT_FEATURES, RADIO_FEATURES = 4, 4
 _CORNERS = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
 
@@ -44,7 +46,7 @@ class RssiMap:
     spacing_m: Floats  # a scalar: between knots
     weight: Floats  # (radios,): one that is heard in few places says more
     floor_vote: Floats  # (radios, floors): times a weighted scan of unit length, near 1 for its floor and 0 for others
-    radio_xy_m: Floats  # (radios, 2): where each was strongest, on any floor
+    radio_xy_m: Floats  # (radios, 2): on any floor
     bias: Floats  # (knots,): added to each one's score
     radio_features: Floats  # (radios, features), for the rescorer
     knot_features: Floats  # likewise
@@ -100,16 +102,17 @@ class RssiMap:
         detection = np.minimum(entries.data.real, 1)
         strength = np.clip((entries.data.imag + 0.2) / (detection + 0.02), 5, 100)
         weight = ((observed.real.mean(axis=0) + 0.02) ** -_RARITY_POWER).astype(np.float32)
-        radio_xy_m, spread_m = _peaks(observed.imag, squares.data[:, :2] * length_m)
+        squares_m = squares.data[:, :2] * length_m
+        peaks_m, spread_m = peaks(observed.imag, squares_m)
         return cls(
             np.array(spacing_m),
             weight,
             _floor_votes(observed.imag @ diags_array(weight), averaging @ targets[scanned, 2:] * walked),
-            radio_xy_m.astype(np.float32),
+            fit_positions(observed.imag, squares_m, peaks_m).astype(np.float32),
             -_GAP_PENALTY * within * (not walked) - _BEYOND_PENALTY * beyond,
             _radio_features(observed.imag, weight, spread_m / length_m),
             _knot_features(away, walked=walked),
-            default_rescorer(),
+            _rescorer(walked=walked),
             entries.indptr.astype(np.int64),
             entries.indices.astype(np.uint32),
             np.rint(255 * detection).astype(np.uint8),
@@ -142,7 +145,8 @@ class RssiMap:
         return np.sqrt(np.bincount(self.knot, (self.detection * (weights / 510) * self.strength) ** 2, knots) + 1)
 
 
-def default_rescorer() -> Floats:
+@cache
+def trained_rescorer() -> Floats:
     return np.loadtxt(RESCORER_FILE, np.float32, delimiter=",")
 
 
@@ -157,6 +161,12 @@ def lattice(grid: CellGrid, spacing_m: float) -> tuple[Floats, Ints, Floats]:
     return floors_apart(corners[first] * spacing_m, floors[first]), knot.reshape(-1, len(_CORNERS)), weights
 
 
+def _rescorer(*, walked: bool) -> Floats:
+    weights = trained_rescorer().copy()
+    weights[:, -1] *= WALKED_SHRINKAGE if walked else _SHRINKAGE
+    return weights
+
+
 def _unit_length(strengths: csr_array) -> csr_array:
     return diags_array(1 / np.sqrt(strengths.power(2).sum(axis=1) + 1)) @ strengths
 
@@ -165,14 +175,6 @@ def _floor_votes(strengths: csr_array, on_floor: Floats) -> Floats:
     """By ridge regression. Where walks missed a corridor, the map alone takes it for the one above or below."""
     unit = _unit_length(strengths)
     return np.array([lsqr(unit, column, _FLOOR_RIDGE, iter_lim=30)[0] for column in on_floor.T], np.float32).T
-
-
-def _peaks(strengths: csr_array, xy_m: Floats) -> tuple[Floats, Floats]:
-    """For each radio, the middle of the squares that heard it best, and how far they spread around it."""
-    weights, xy_m = strengths.astype(np.float64).power(_PEAK_POWER), xy_m.astype(np.float64)
-    shares = diags_array(1 / (weights.sum(axis=0) + 1e-9)) @ weights.T
-    middle_m = shares @ xy_m
-    return middle_m, np.sqrt(np.maximum(shares @ xy_m**2 - middle_m**2, 0).sum(axis=1))
 
 
 def _radio_features(strengths: csr_array, weight: Floats, spread: Floats) -> Floats:

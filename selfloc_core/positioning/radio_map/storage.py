@@ -16,8 +16,8 @@ from selfloc_core.positioning.radio_map.rssi_map import (
     KNOT_FEATURES,
     RADIO_FEATURES,
     RssiMap,
-    default_rescorer,
     lattice,
+    trained_rescorer,
 )
 
 _TINY = 1e-6
@@ -80,7 +80,7 @@ def _rssi_map(arrays: Mapping[str, NDArray[Any]], radios: int, floors: int, grid
     if entries or len(rssi.rescorer):
         check_numbers(rssi.bias, (knots,))
         check_numbers(rssi.knot_features, (knots, KNOT_FEATURES))
-        check_numbers(rssi.rescorer, (len(rssi.rescorer), default_rescorer().shape[1]))
+        check_numbers(rssi.rescorer, (len(rssi.rescorer), trained_rescorer().shape[1]))
     check_indices(rssi.first_entry, (radios + 1,), entries + 1)
     require(rssi.first_entry[0] == 0 and rssi.first_entry[-1] == entries and np.all(np.diff(rssi.first_entry) >= 0))
     require(rssi.knot.shape == rssi.detection.shape == rssi.strength.shape == (entries,))
