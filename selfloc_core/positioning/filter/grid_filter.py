@@ -24,6 +24,7 @@ from selfloc_core.positioning.filter.bayes import (
 from selfloc_core.positioning.filter.belief import Positions, empty_positions, estimate_product
 from selfloc_core.positioning.filter.motion_model import motion_model_on
 from selfloc_core.positioning.filter.network import NO_NETWORK, Network
+from selfloc_core.positioning.filter.off_site import is_off_site
 from selfloc_core.positioning.filter.offset import OffsetBelief, calibrated_offset, offset_prior
 from selfloc_core.positioning.filter.parameters import Parameters, Weights
 from selfloc_core.positioning.filter.pyramid import MapPyramid, pyramid_of
@@ -95,10 +96,10 @@ class GridFilter:
         """Each observation from all of its recording: the forward posterior, times what the backward pass predicts."""
         rows = np.arange(len(sequence.age))
         inputs, found = self._inputs(sequence, rows, network), empty_positions(len(rows))
-        model = self._model_for(inputs)
-        run_filter(model, inputs, self._initial(0), found)
+        model, unsmoothed = self._model_for(inputs), np.ones(len(rows), bool)
         for start, end in pairwise([*np.flatnonzero(sequence.first), len(rows)]):
             if end - start > 1 and not np.isnan(sequence.time_s[start:end]).all():
+                unsmoothed[start:end] = False
                 backward = self._inputs(sequence[start:end].backward(), rows[: end - start], None, direction=-1.0)
                 predictions = [
                     (predicted.cells, predicted.probabilities.sum(axis=0), predicted.anywhere)
@@ -109,6 +110,11 @@ class GridFilter:
                 for row, state in enumerate(self._states(model, inputs, rows[start:end]), start):
                     estimate_product(self.pyramid, state.posterior, *predictions.pop(), found, row)
                     found.floor[row] = voted_floor(state.floor_votes, found.floor[row], self.parameters)
+                    found.off_site[row] = is_off_site(state.off_site, self.parameters)
+        forward_only = empty_positions(int(unsmoothed.sum()))
+        run_filter(model, inputs._replace(rows=inputs.rows[unsmoothed]), self._initial(0), forward_only)
+        for column, part in zip(found, forward_only, strict=True):
+            column[unsmoothed] = part
         return found
 
     def locate_made_up(self, values: Floats, strengths: csr_array) -> Positions:
