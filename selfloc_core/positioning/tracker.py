@@ -66,6 +66,7 @@ class Tracker:
     def __init__(self, model: Model, device: str | None) -> None:
         self._model, self._phone = model, model.site.phone_number(device)
         self._track, self._odometer, self._fix = TrackState(), Odometer(), Fix()
+        self._from_belief_m: Floats | None = None  # to the last scan's fix
         self._recent: deque[_Row] = deque(maxlen=model.method.history_scans + 1 + model.site.timing.hold_scans)
 
     def update(
@@ -115,9 +116,11 @@ class Tracker:
         if not (odometry[2] > last.odometry[2] and 0 < time_s - last.time_s <= self._model.method.max_reckoning_s):
             return self._fix
         # A fix leans on its own scan more than the belief does, so it takes the belief's move and not its position.
-        _, start = self._predicted(last.odometry + _TINY_STEP, last.time_s)
+        if self._from_belief_m is None:
+            _, start = self._predicted(last.odometry + _TINY_STEP, last.time_s)
+            self._from_belief_m = self._estimates.targets[:, :2] - start.targets[:, :2]
         stream, end = self._predicted(odometry, time_s)
-        end.targets[:, :2] += self._estimates.targets[:, :2] - start.targets[:, :2]
+        end.targets[:, :2] += self._from_belief_m
         return self._fix_from(stream, end) or self._fix
 
     def calibrate(self, x: float, y: float, floor: str | None = None) -> None:
@@ -130,6 +133,7 @@ class Tracker:
             raise InputError("x and y must be finite numbers of metres.")
         if self._recent:
             self._model.method.calibrate(self._stream(self._recent), self._track, target)
+            self._from_belief_m = None
 
     def use_atlas_of(self, model: Model) -> None:
         """`model` must differ from the tracker's only in its atlas. The track and the phone's offsets are kept."""
@@ -144,7 +148,7 @@ class Tracker:
             while len(self._recent) > needed:
                 self._recent.popleft()
         stream = self._stream(self._recent)
-        self._estimates = self._locate(stream, self._track)
+        self._estimates, self._from_belief_m = self._locate(stream, self._track), None
         self._fix = self._fix_from(stream, self._estimates)
         return self._fix
 
