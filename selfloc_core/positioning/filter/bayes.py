@@ -33,6 +33,7 @@ from selfloc_core.positioning.filter.rescoring import score_knots
 from selfloc_core.positioning.filter.rssi_match import WifiScans, add_floor_votes, voted_floor
 from selfloc_core.positioning.filter.stationary import has_moved, has_ranges, summarize_scans
 from selfloc_core.positioning.filter.student_t import VALUES
+from selfloc_core.positioning.filter.trend import no_trend, trend_of
 
 
 class StateSpaceModel(NamedTuple):
@@ -116,12 +117,13 @@ def run_filter(model: StateSpaceModel, inputs: Inputs, state: State, found: Posi
         elif inputs.restart[index] or not state.stationary_scans:
             prior, count = _uninformed(pyramid, time_s, state.offset), 0
         elif not count or _has_moved(model, inputs, state, row, count):
-            prior, count = predict(model, state, time_s, inputs.odometry[row], inputs.direction), 0
+            prior, count = predict(model, inputs, state, row), 0
         count = min(count + 1, model.window)
         walking = prior.elapsed_s < math.inf and time_s - prior.time_s <= parameters.settling_s
         measured = _measurement(model, inputs, row, count, prior.offset, walking)
+        stepping = _is_stepping(model, prior, inputs.odometry[row])
 
-        posterior, reported, offset, misfit = update(model, prior, measured, time_s)
+        posterior, reported, offset, misfit = update(model, prior, measured, time_s, stepping)
         smoothing = parameters.off_site_smoothing if prior.elapsed_s < math.inf else 1.0
         off_site = update_off_site(state.off_site, pyramid, measured, offset, misfit, smoothing, parameters)
         estimate(pyramid.cells, reported, found, index)
@@ -138,25 +140,30 @@ def run_filter(model: StateSpaceModel, inputs: Inputs, state: State, found: Posi
 
 
 @inner
-def predict(model: StateSpaceModel, state: State, time_s: float, odometry: Floats, direction: float) -> Prior:
+def predict(model: StateSpaceModel, inputs: Inputs, state: State, row: int) -> Prior:
+    time_s, odometry = inputs.time_s[row], inputs.odometry[row]
     parameters, since_scan_s, stationary_s = model.parameters, time_s - state.time_s, state.time_s - state.prior.time_s
     cells, probabilities = state.posterior
     step_factor = model.motion.step_factors[model.pyramid.cells.floor[cells[argmax(probabilities)]]]
-    displacement_m = step_factor * complex(odometry[0] - state.odometry[0], odometry[1] - state.odometry[1])
     walked_m = abs(step_factor) * abs(odometry[2] - state.odometry[2])
     max_gap_s = model.max_gap_s if math.isnan(walked_m) else parameters.max_reckoning_s
     # Callers may skip scans, and the work of `propagate` grows with the time that it has to cover.
     if not (0 <= since_scan_s <= max_gap_s and stationary_s >= 0):
         return _uninformed(model.pyramid, time_s, state.offset)
     elapsed_s = max(1e-3, since_scan_s + min(stationary_s, parameters.max_start_lag_s))
-    control = Control(elapsed_s, displacement_m, walked_m, direction)
+    from_m = step_factor * complex(state.odometry[0], state.odometry[1])
+    to_m, trend = step_factor * complex(odometry[0], odometry[1]), no_trend()
+    if walked_m > 0:
+        first = row - min(model.window, inputs.age[row], row)
+        trend = trend_of(model.pyramid.rssi, inputs.wifi_scans, inputs.odometry, step_factor, first, row)
+    control = Control(elapsed_s, from_m, to_m, walked_m, trend, inputs.direction)
     prediction = propagate(model.pyramid, model.motion, state.prior.prediction, state.posterior, control, parameters)
     of_cells, of_blocks = marginals(model.pyramid, prediction)
     return Prior(time_s, elapsed_s, state.offset, prediction, of_cells, of_blocks)
 
 
 @inner
-def update(model: StateSpaceModel, prior: Prior, measured: Measurement, time_s: float) -> Update:
+def update(model: StateSpaceModel, prior: Prior, measured: Measurement, time_s: float, stepping: bool) -> Update:
     pyramid, parameters, stationary_s = model.pyramid, model.parameters, time_s - prior.time_s
     weights = model.weights if measured.ranged else model.weights_without_ranges
 
@@ -165,7 +172,8 @@ def update(model: StateSpaceModel, prior: Prior, measured: Measurement, time_s: 
         likelihood_of(pyramid.blocks, blocks, measured, parameters, weights), prior.offset
     )
     joint = _bayes_rule(pyramid.blocks, blocks, likelihood, log_prior, Exponents(f32(1), f32(1), f32(0)))
-    exponents = _exponents(model, prior, measured, stationary_s, likelihood[argmax(likelihood)] - normalized(joint)[1])
+    surprise = likelihood[argmax(likelihood)] - normalized(joint)[1]
+    exponents = _exponents(parameters, prior, measured.ranged, stepping, stationary_s, surprise)
     log_posterior = _bayes_rule(pyramid.blocks, blocks, likelihood, log_prior, exponents)
     cells = cells_of(pyramid, log_posterior, log_posterior[argmax(log_posterior)] + parameters.min_block_log_odds)
 
@@ -177,7 +185,7 @@ def update(model: StateSpaceModel, prior: Prior, measured: Measurement, time_s: 
     posterior = reported = pruned(cells, _bayes_rule(pyramid.cells, cells, likelihood, log_prior, exponents))
     if not measured.ranged and exponents.likelihood < 1:
         # Where errors are correlated in time, the latest scan counts for more than it will once others follow it.
-        rest = parameters.latest_share if _is_stepping(model, prior) else 1.0
+        rest = parameters.latest_share if stepping and prior.elapsed_s < math.inf else 1.0
         share = exponents.likelihood + f32(rest) * (f32(1) - exponents.likelihood)
         latest = Exponents(share, exponents.prediction, exponents.cell_prior)
         reported = pruned(cells, _bayes_rule(pyramid.cells, cells, likelihood, log_prior, latest))
@@ -193,28 +201,26 @@ def update(model: StateSpaceModel, prior: Prior, measured: Measurement, time_s: 
 
 @inner
 def _exponents(
-    model: StateSpaceModel, prior: Prior, measured: Measurement, stationary_s: float, surprise: float
+    parameters: Parameters, prior: Prior, ranged: bool, stepping: bool, stationary_s: float, surprise: float
 ) -> Exponents:
     """`surprise` is how much better the scan fits somewhere else than where it was predicted, as a log-likelihood."""
     if prior.elapsed_s == math.inf:
-        return Exponents(f32(1), f32(1), f32(0))
-    parameters = model.parameters
-    if measured.ranged:
-        correlation_s = parameters.range_correlation_s
-    elif _is_stepping(model, prior):
-        correlation_s = parameters.stepping_correlation_s
+        return Exponents(f32(parameters.first_share if stepping and not ranged else 1.0), f32(1), f32(0))
+    if ranged:
+        share = (prior.elapsed_s + stationary_s) / parameters.range_correlation_s
     else:
-        correlation_s = parameters.wifi_correlation_s
-    share = (prior.elapsed_s + stationary_s) / correlation_s
-    if not measured.ranged:
-        share = max(share, surprise / parameters.lost_track - 1)
+        correlation_s = parameters.stepping_correlation_s if stepping else parameters.wifi_correlation_s
+        share = max((prior.elapsed_s + stationary_s) / correlation_s, surprise / parameters.lost_track - 1)
     settled = stationary_s > parameters.settling_s
     return Exponents(f32(min(share, 1)), f32(parameters.settled_prior_power if settled else 1.0), f32(min(share, 1)))
 
 
 @inner
-def _is_stepping(model: StateSpaceModel, prior: Prior) -> bool:
-    return len(prior.prediction.probabilities) > len(model.motion.gaits.free_prior)
+def _is_stepping(model: StateSpaceModel, prior: Prior, odometry: Floats) -> bool:
+    """Whether steps led here or, at the start of a track, may lead on."""
+    if prior.elapsed_s < math.inf:
+        return len(prior.prediction.probabilities) > len(model.motion.gaits.free_prior)
+    return not (math.isnan(odometry[2]) or np.isnan(model.motion.step_factors).all())
 
 
 @inner

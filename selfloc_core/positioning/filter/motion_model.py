@@ -12,11 +12,13 @@ from selfloc_core.positioning.filter.compiling import f32, inner
 from selfloc_core.positioning.filter.gaits import HEADINGS, Gaits, gaits_of
 from selfloc_core.positioning.filter.parameters import Parameters
 from selfloc_core.positioning.filter.pyramid import MapPyramid, cells_around
+from selfloc_core.positioning.filter.trend import Trend, weigh_by_trend
 from selfloc_core.positioning.radio_map.cell_grid import CellGrid
 
 MAX_MOVING_SHARE = 0.9  # of a cell's probability, in one move; below 1, so that speeds vary
 MAX_DIFFUSING_SHARE = 0.2  # to each of four neighbours
 MAX_CHANGING_SHARE = 0.8  # of a gait's probability, between two moves
+_DITHER = 0.7549 + 0.5698j  # its multiples spread evenly over a cell
 ROUNDING = 1e-4  # so that noise in a time's last digits adds no move
 TINY = f32(1e-30)  # keeps a probability clear of zero
 
@@ -31,8 +33,10 @@ class Control(NamedTuple):
     """The filter's control input: the time since the last position, and what dead reckoning found in it."""
 
     elapsed_s: float
-    displacement_m: complex  # x + iy; NaN for a phone with no steps
-    walked_m: float
+    from_m: complex  # x + iy, from wherever dead reckoning began
+    to_m: complex
+    walked_m: float  # NaN for a phone with no steps
+    trend: Trend
     direction: float  # of time: −1 in the backward pass
 
 
@@ -115,11 +119,16 @@ def propagate(
             _turn_at_walls(probabilities[east : east + HEADINGS], ahead, share)
     stepping_share = _total(probabilities[free:])
     for gait in range(free, len(prior)):
-        cells_moved = gaits.step_factor[gait - free] * control.displacement_m / pitch_m
-        _translate(probabilities[gait], ahead, cells_moved, f32(parameters.wall_survival_per_m**pitch_m), moving)
+        per_m, dither = gaits.step_factor[gait - free] / pitch_m, gait * _DITHER
+        start, end = per_m * control.from_m + dither, per_m * control.to_m + dither
+        _translate(probabilities[gait], ahead, start, end, f32(parameters.wall_survival_per_m**pitch_m), moving)
         variance_m2 = parameters.steps_m2_per_m * control.walked_m + parameters.resting_m2_per_s * control.elapsed_s
         _diffuse(probabilities[gait], ahead, variance_m2 / pitch_m**2, moving)
-    # Walls choose among the step gaits. Against the free ones, which no wall weakens, they would be unfair.
+    if len(control.trend.radio):
+        weigh_by_trend(
+            pyramid, cells, probabilities[free:], gaits.step_factor, control.trend, control.walked_m, parameters
+        )
+    # Walls and the trend choose among the step gaits alone, since neither weakens the free ones.
     regained = stepping_share / (_total(probabilities[free:]) + TINY)
     for gait in range(free, len(prior)):
         for i in range(len(cells)):
@@ -180,7 +189,7 @@ def _with_gaits_changed(probabilities: Floats, rates: Floats, prior: Floats, ela
 @inner
 def _carry(probabilities: Floats, starts: Ints, forward: Ints, cells_moved: float, arrived: Floats) -> None:
     """Along one heading. Each move takes the same share on by a cell, so the distance covered is binomial."""
-    moves, places = _moves(cells_moved), starts.copy()
+    moves, places = math.ceil(cells_moved / MAX_MOVING_SHARE - ROUNDING), starts.copy()
     shares = np.zeros(moves + 1)
     shares[0] = 1
     for move in range(moves):
@@ -208,38 +217,31 @@ def _turn_at_walls(by_heading: Floats, ahead: Ints, share: f32) -> None:
 
 
 @inner
-def _translate(probabilities: Floats, ahead: Ints, cells_moved: complex, survival: f32, moving: Floats) -> None:
-    """By moves along an axis and along a diagonal, in turn."""
-    east, north = abs(cells_moved.real), abs(cells_moved.imag)
-    along_axis, along_diagonal = abs(east - north), min(east, north)
-    octants = math.atan2(cells_moved.imag, cells_moved.real) / (math.pi / 4) + HEADINGS
+def _translate(probabilities: Floats, ahead: Ints, start: complex, end: complex, survival: f32, moving: Floats) -> None:
+    """By whole cells, along an axis and along a diagonal in turn. Moves by a part of a cell would blur the belief.
+
+    Both ends are rounded, so that the roundings of a walk do not add up.
+    """
+    east, north = math.floor(end.real) - math.floor(start.real), math.floor(end.imag) - math.floor(start.imag)
+    toward = complex(east, north) + ROUNDING * (end - start)  # which breaks a tie between the sides to slide to
+    octants = math.atan2(toward.imag, toward.real) / (math.pi / 4) + HEADINGS
     axis, diagonal = 2 * int(octants / 2 + 0.5) % HEADINGS, (2 * int(octants / 2) + 1) % HEADINGS
-    axis_moves, diagonal_moves = _moves(along_axis), _moves(along_diagonal)
+    axis_moves, diagonal_moves = abs(abs(east) - abs(north)), min(abs(east), abs(north))
     for move in range(max(axis_moves, diagonal_moves)):
         if move < axis_moves:
-            _move_or_slide(probabilities, ahead[axis], ahead[diagonal], f32(along_axis / axis_moves), survival, moving)
+            _move_or_slide(probabilities, ahead[axis], ahead[diagonal], survival, moving)
         if move < diagonal_moves:
-            _move_or_slide(
-                probabilities, ahead[diagonal], ahead[axis], f32(along_diagonal / diagonal_moves), survival, moving
-            )
+            _move_or_slide(probabilities, ahead[diagonal], ahead[axis], survival, moving)
 
 
 @inner
-def _move_or_slide(
-    probabilities: Floats, forward: Ints, aside: Ints, share: f32, survival: f32, moving: Floats
-) -> None:
+def _move_or_slide(probabilities: Floats, forward: Ints, aside: Ints, survival: f32, moving: Floats) -> None:
     """What meets a wall slides along it, or narrow corridors would lose the belief. Head-on, `survival` of it stays."""
     for i in range(len(forward)):
-        moving[i] = probabilities[i] * share
-        probabilities[i] -= moving[i]
+        moving[i], probabilities[i] = probabilities[i], 0
     for i in range(len(forward)):
         to = aside[i] if forward[i] == np.uint32(i) else forward[i]
         probabilities[to] += moving[i] * (survival if to == np.uint32(i) else f32(1))
-
-
-@inner
-def _moves(cells_moved: float) -> int:
-    return math.ceil(cells_moved / MAX_MOVING_SHARE - ROUNDING)
 
 
 @inner

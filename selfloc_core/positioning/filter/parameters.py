@@ -65,11 +65,16 @@ class Parameters(NamedTuple):
     heading_bias_sd_deg: Positive = 9.0
     stride_sd: Probability = 0.06
     bias_drift_per_s: Rate = 0.02
-    steps_m2_per_m: Rate = 0.1  # diffusion
+    steps_m2_per_m: Rate = 0.15  # diffusion
     wall_survival_per_m: Probability = 0.03  # of the belief that steps push straight against a wall
     wrong_heading_odds: Positive = 0.02
     useless_steps_odds: Positive = 0.002
     max_reckoning_s: Positive = 40.0  # steps bridge a gap this long; Android throttles Wi-Fi scans to one in 30 s
+    # The trend of the radios' strengths along the steps
+    trend_per_m: Rate = 0.7  # of walking: the log-likelihood of a cosine of one
+    max_trend_m: Positive = 3.6  # a longer walk between two scans counts as no more than this
+    trend_noise_db: Positive = 12.0
+    radio_height_m: Positive = 3.0
     # A stationary phone. It has moved when most of its ranges have changed by one of these lengths.
     moved_m: Positive = 0.2  # a little above the noise of a range
     moved_once_settled_m: Positive = 0.5
@@ -81,7 +86,8 @@ class Parameters(NamedTuple):
     # Scans closer together than this share most of their error, so each counts as a part of one.
     range_correlation_s: Positive = 0.3
     wifi_correlation_s: Positive = 8.0
-    stepping_correlation_s: Positive = 28.0  # longer, since steps keep the shape of the track
+    stepping_correlation_s: Positive = 32.0  # longer, since steps keep the shape of the track
+    first_share: Probability = 0.5  # of a Wi-Fi scan that starts a track with steps
     latest_share: Probability = 0.5  # of the rest, that the latest Wi-Fi scan gets for its own fix; without steps, all
     lost_track: Positive = 7.0  # a scan that favours another place by more than this log-likelihood counts for more
     # The fix

@@ -33,6 +33,7 @@ class LikelihoodTables(NamedTuple):
 class RssiTables(NamedTuple):
     """An `RssiMap`, and the norm and position of each of its knots."""
 
+    spacing_m: np.float32
     weight: Floats
     first_entry: Ints
     knot: Ints
@@ -96,6 +97,7 @@ def rssi_tables(rssi: RssiMap, knots_m: Floats) -> RssiTables:
     by_knot = rssi.norms(len(knots_m)), np.resize(rssi.bias, len(knots_m)), rssi.knot_features
     rest = rssi.radio_features, knots_m[:, :2].T / rssi.spacing_m, rssi.radio_xy_m / rssi.spacing_m
     return RssiTables(
+        np.float32(rssi.spacing_m),
         rssi.weight.astype(np.float32),
         rssi.first_entry.astype(np.int64),
         rssi.knot,

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 import shapely
 import torch
+from scipy.sparse import csr_array
+from scipy.spatial.distance import cdist
 
 from selfloc_core.common.progress import Run
 from selfloc_core.errors import InputError
@@ -17,11 +19,14 @@ from selfloc_core.planning.advice import expected_errors_m
 from selfloc_core.positioning.features.dataset import Dataset
 from selfloc_core.positioning.features.stream import Lacking
 from selfloc_core.positioning.file import model_from_bytes, model_to_bytes
+from selfloc_core.positioning.filter.compiling import compiled
 from selfloc_core.positioning.filter.parameters import Parameters
-from selfloc_core.positioning.filter.rescoring import corrections_for, features_of
-from selfloc_core.positioning.filter.rssi_match import Heard, match_knots
+from selfloc_core.positioning.filter.rescoring import MAX_WITH_TIES, corrections_for, features_of
+from selfloc_core.positioning.filter.rssi_match import Heard, WifiScans, match_knots
+from selfloc_core.positioning.filter.trend import Trend, trend_of, weigh_by_trend
 from selfloc_core.positioning.methods.radio_map import MapSettings, RadioMapMethod
 from selfloc_core.positioning.radio_map.phone_offsets import levelled_strengths
+from selfloc_core.positioning.radio_map.radio_positions import fit_positions, peaks
 from selfloc_core.positioning.radio_map.stride import fit_step_factors
 from selfloc_core.tables.scan_table import from_table
 from selfloc_core.training.drift import detect_changes
@@ -185,6 +190,51 @@ def test_scans_from_where_the_walks_did_not_go_are_placed_there_and_accuse_no_ra
     assert missed_m < 0.95 * errors_m(model, {})[is_missed(TEST)].mean()
 
 
+def test_path_loss_finds_the_radios_that_lie_beyond_the_survey():
+    places_m = np.random.default_rng(0).uniform(0, (60, 50), (300, 2))
+    strengths = csr_array(np.maximum(60 - 30 * np.log10(np.hypot(cdist(places_m, APS), 4)), 0))
+    peaks_m, beyond = peaks(strengths, places_m)[0], (APS[:, 0] > 60) & (APS[:, 0] < 70)
+    peak_m, fitted_m = (np.hypot(*(xy_m - APS).T) for xy_m in (peaks_m, fit_positions(strengths, places_m, peaks_m)))
+    assert np.median(fitted_m) < 1
+    assert fitted_m[beyond].mean() < peak_m[beyond].mean() / 2
+
+
+def test_the_trend_alone_tells_where_a_walk_is_and_which_way_it_heads(model):
+    pyramid, here_m, moved_m = model.method.filter.pyramid, 10 - 5j, 6 + 3j
+    radios_m, cells_m = model.method.filter.map.rssi.radio_xy_m @ (1, 1j), (1, 1j) @ pyramid.cells.xy_m
+    before_db, now_db = (-30 * np.log10(np.hypot(np.abs(at_m - radios_m), 3)) for at_m in (here_m - moved_m, here_m))
+    trend = Trend(np.arange(RADIOS, dtype=np.uint32), (now_db - before_db).astype(np.float32), moved_m)
+    by_gait, turns = np.ones((4, len(cells_m)), np.float32), 1j ** np.arange(4)
+    compiled(weigh_by_trend)(
+        pyramid, np.arange(len(cells_m), dtype=np.uint32), by_gait, turns, trend, 2.0, Parameters()
+    )
+    turn, cell = np.unravel_index(by_gait.argmax(), by_gait.shape)
+    assert turn == 0
+    assert abs(cells_m[cell] - here_m) < 1.5
+
+
+def test_a_trend_passes_over_rounds_of_ranging_and_stops_at_a_break_in_the_steps(model):
+    strengths = csr_array(np.array([[90, 90], [50, 50], [10, 40], [0, 0], [20, 0], [30, 5]], np.float32))
+    scans, east = WifiScans(strengths.indptr, strengths.indices, strengths.data), np.array([0, np.nan, 2, 3, 4, 5])
+    trend = trend_of(model.method.filter.pyramid.rssi, scans, np.column_stack([east, 0 * east, east]), 2j, 0, 5)
+    assert trend.change_db.tolist() == [15, -15]
+    assert trend.displacement_m == 4j
+
+
+def test_the_trend_improves_the_live_fixes(model):
+    without = model_from_bytes(model_to_bytes(model))
+    without.method.filter = replace(model.method.filter, parameters=Parameters(trend_per_m=0.0))
+    assert errors_m(model, MOTION).mean() < 0.97 * errors_m(without, MOTION).mean()
+
+
+def test_radios_that_tie_do_not_all_reach_the_rescorer(model):
+    tables = model.method.filter.pyramid.rssi
+    heard = Heard(np.arange(3 * RADIOS, dtype=np.uint32) % RADIOS, np.full(3 * RADIOS, 30, np.float32))
+    match = match_knots(tables, Heard(heard.radio[:RADIOS], heard.strength[:RADIOS]), Parameters())
+    features = features_of(tables, heard, match, np.arange(3))
+    assert len(features.shares) == MAX_WITH_TIES
+
+
 def test_the_rescorer_runs_in_the_filter_as_it_does_in_training(model):
     tables, scan = model.method.filter.pyramid.rssi, Dataset.of(scans_of(TEST, {}), model.site).stream.strengths[[0]]
     heard, knots = Heard(scan.indices.astype(np.uint32), scan.data), np.arange(0, len(tables.norm), 40)
@@ -274,4 +324,4 @@ def test_a_corridor_that_only_the_floor_above_surveyed_is_on_its_own_floor(tmp_p
     fixes = assert_same_fixes(OnnxModel(exported(model, tmp_path / "mall.onnx")), model, missed)
     model.method.filter = replace(model.method.filter, parameters=Parameters(floor_margin=100.0))
     by_map = model.locate_scans(from_table(missed).scans)
-    assert (fixes["floor"] == "0").mean() > (by_map["floor"] == "0").mean() + 0.2
+    assert (fixes["floor"] != "0").mean() < (by_map["floor"] != "0").mean() / 3

@@ -11,6 +11,7 @@ from selfloc_core.positioning.filter.belief import Posterior
 from selfloc_core.positioning.filter.compiling import compiled
 from selfloc_core.positioning.filter.motion_model import Control, anywhere, marginals, motion_model_on, propagate
 from selfloc_core.positioning.filter.parameters import Parameters, Weights
+from selfloc_core.positioning.filter.trend import no_trend
 from selfloc_core.positioning.methods.fusion_weights import ValidationSample, choose_weights
 from selfloc_core.positioning.methods.neural.folding import folded
 from selfloc_core.positioning.methods.neural.student import StudentNetwork, StudentSettings
@@ -90,7 +91,9 @@ def spread_after(area, *seconds):
     for elapsed_s in seconds:
         belief = marginals(
             pyramid,
-            compiled_propagate(pyramid, motion, anywhere(), start, Control(elapsed_s, 0j, np.nan, 1.0), Parameters()),
+            compiled_propagate(
+                pyramid, motion, anywhere(), start, Control(elapsed_s, 0j, 0j, np.nan, no_trend(), 1.0), Parameters()
+            ),
         )[0]
         assert belief.sum() == pytest.approx(1, abs=0.01)
         yield belief[cells[:, 0] > 6].sum(), belief @ away_m
@@ -110,9 +113,26 @@ def test_steps_that_graze_the_wall_of_a_corridor_carry_the_belief_along_it():
     motion, pyramid = grid_filter.moving.motion._replace(step_factors=np.ones(1, complex)), grid_filter.pyramid
     along_m = pyramid.cells.xy_m[0] + model.site.origin_m[0]
     start = Posterior(np.argsort(np.abs(along_m - 4))[:1].astype(np.uint32), np.ones(1, np.float32))
-    control = Control(2.0, 3 + 1.5j, 3.4, 1.0)
+    control = Control(2.0, 0j, 3 + 1.5j, 3.4, no_trend(), 1.0)
     belief = marginals(pyramid, compiled_propagate(pyramid, motion, anywhere(), start, control, Parameters()))[0]
     assert belief @ along_m - 4 == pytest.approx(3, abs=0.3)
+
+
+def test_many_steps_shorter_than_a_cell_add_up_and_do_not_blur_the_belief(model):
+    parameters = Parameters(steps_m2_per_m=0.0, resting_m2_per_s=0.0, heading_bias_sd_deg=0.0, stride_sd=0.0)
+    parameters = parameters._replace(wrong_heading_odds=1e-9, useless_steps_odds=1e-9, jump_per_s=1e-9)
+    grid_filter, pyramid = model.method.filter, model.method.filter.pyramid
+    motion = motion_model_on(grid_filter.map.grid, model.site.areas, np.ones(1), parameters)
+    cells_m, step_m = (1, 1j) @ pyramid.cells.xy_m, pyramid.cells.pitch_m * (0.4 + 0.3j)
+    start = np.argsort(np.abs(cells_m))[:1].astype(np.uint32)
+    prediction, posterior = anywhere(), Posterior(start, np.ones(1, np.float32))
+    for step in range(30):
+        control = Control(0.1, step * step_m, (step + 1) * step_m, abs(step_m), no_trend(), 1.0)
+        prediction = compiled_propagate(pyramid, motion, prediction, posterior, control, parameters)
+        totals = prediction.probabilities.sum(axis=0)
+        posterior = Posterior(prediction.cells[totals > 1e-4], totals[totals > 1e-4])
+    missed_m = np.abs(cells_m[posterior.cells] - cells_m[start] - 30 * step_m)
+    assert posterior.probabilities @ missed_m < pyramid.cells.pitch_m
 
 
 def test_a_measurement_model_that_misleads_at_held_out_places_loses_weight():
