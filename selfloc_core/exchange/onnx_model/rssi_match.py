@@ -92,7 +92,7 @@ def _corrections(tables: RssiTables, radios: Tensor, strength: Tensor, match: _M
     radios, strength = radios[strongest], strength[strongest]
     mapped = constant(np.diff(tables.first_entry) > 0, np.float32)[radios]
     shares, weights = mapped * (1 - rank[strongest] / STRONGEST_RADIOS), mapped * op("Pow", strength, CENTROID_POWER)
-    radio_xy, knot_xy = constant(tables.radio_xy)[radios], constant(tables.knot_xy.T)[knots]
+    peak_xy, knot_xy = constant(tables.peak_xy)[radios], constant(tables.knot_xy.T)[knots]
 
     matched = (
         match.score[knots],
@@ -100,7 +100,7 @@ def _corrections(tables: RssiTables, radios: Tensor, strength: Tensor, match: _M
         full(knots.size, match.cosine.max()),
         log(match.variance[knots]),
         log(constant(tables.norm)[knots] / match.norm),
-        _log_distance(knot_xy - weights @ radio_xy / (weights.sum() + 1e-6)),
+        _log_distance(knot_xy - weights @ peak_xy / (weights.sum() + 1e-6)),
         full(knots.size, (mapped * strength).max()),
     )
     of_knots = concatenate(*(each[:, None] for each in matched), constant(tables.knot_features)[knots], axis=1)
@@ -113,7 +113,7 @@ def _corrections(tables: RssiTables, radios: Tensor, strength: Tensor, match: _M
         op("Reshape", scatter(full(radios.size * row, 0.0), pair, value), shape)[:, 1:]
         for value in (detection, detection * (strength[radio] - expected))
     )
-    pairs = detected, miss, abs(miss), _log_distance(knot_xy[None] - radio_xy[:, None])
+    pairs = detected, miss, abs(miss), _log_distance(knot_xy[None] - peak_xy[:, None])
     of_pairs = concatenate(*(each[:, :, None] for each in pairs), axis=2)
 
     ends = -1 - np.array([PAIR_FEATURES + 1 + tables.radio_features.shape[1], PAIR_FEATURES, 0])

@@ -33,7 +33,6 @@ class LikelihoodTables(NamedTuple):
 class RssiTables(NamedTuple):
     """An `RssiMap`, and the norm and position of each of its knots."""
 
-    spacing_m: np.float32
     weight: Floats
     first_entry: Ints
     knot: Ints
@@ -44,7 +43,8 @@ class RssiTables(NamedTuple):
     knot_features: Floats
     radio_features: Floats
     knot_xy: Floats  # (2, knots). These two are in spacings, so that large and small sites look alike
-    radio_xy: Floats
+    peak_xy: Floats
+    radio_xy_m: Floats
     rescorer: Floats
     floor_vote: Floats
 
@@ -95,9 +95,8 @@ def pyramid_of(radio_map: RadioMap, site: Site) -> MapPyramid:
 
 def rssi_tables(rssi: RssiMap, knots_m: Floats) -> RssiTables:
     by_knot = rssi.norms(len(knots_m)), np.resize(rssi.bias, len(knots_m)), rssi.knot_features
-    rest = rssi.radio_features, knots_m[:, :2].T / rssi.spacing_m, rssi.radio_xy_m / rssi.spacing_m
+    rest = rssi.radio_features, knots_m[:, :2].T / rssi.spacing_m, rssi.peak_xy_m / rssi.spacing_m, rssi.radio_xy_m
     return RssiTables(
-        np.float32(rssi.spacing_m),
         rssi.weight.astype(np.float32),
         rssi.first_entry.astype(np.int64),
         rssi.knot,

@@ -66,7 +66,7 @@ def features_of(tables: RssiTables, heard: Heard, match: Match, knots: Ints) -> 
         for feature in range(1, of_radios.shape[1]):
             of_radios[i, feature] = tables.radio_features[radio, feature - 1]
         weight = strengths[i] ** CENTROID_POWER
-        total, x, y = total + weight, x + weight * tables.radio_xy[radio, 0], y + weight * tables.radio_xy[radio, 1]
+        total, x, y = total + weight, x + weight * tables.peak_xy[radio, 0], y + weight * tables.peak_xy[radio, 1]
 
     of_knots = np.empty((MATCH_FEATURES + tables.knot_features.shape[1], len(knots)), f32)
     xs, ys, best_cosine = np.empty(len(knots), f32), np.empty(len(knots), f32), match.cosine[argmax(match.cosine)]
@@ -89,7 +89,7 @@ def features_of(tables: RssiTables, heard: Heard, match: Match, knots: Ints) -> 
                 of_pairs[i, 0, column - 1], of_pairs[i, 1, column - 1] = detection, miss
         for k in range(len(knots)):
             of_pairs[i, 2, k] = abs(of_pairs[i, 1, k])
-            of_pairs[i, 3, k] = _log_distance(xs[k] - tables.radio_xy[radio, 0], ys[k] - tables.radio_xy[radio, 1])
+            of_pairs[i, 3, k] = _log_distance(xs[k] - tables.peak_xy[radio, 0], ys[k] - tables.peak_xy[radio, 1])
     return Features(of_knots, of_radios, of_pairs, shares)
 
 

@@ -81,7 +81,7 @@ def weigh_by_trend(
     for index, radio in enumerate(trend.radio):
         # A radio that is heard in many places is in the open, where path loss holds best.
         weight, change_db = f32(1) / rssi.weight[radio] ** 2, trend.change_db[index]
-        x_m, y_m = rssi.radio_xy[radio, 0] * rssi.spacing_m, rssi.radio_xy[radio, 1] * rssi.spacing_m
+        x_m, y_m = rssi.radio_xy_m[radio, 0], rssi.radio_xy_m[radio, 1]
         squared_changes += weight * change_db * change_db
         for i in range(len(cells)):
             x, y = x_m - xs_m[i], y_m - ys_m[i]

@@ -34,7 +34,7 @@ _FAR_LENGTHS = 4
 _KNOTS_AT_ONCE = 2000
 _SAMPLED_SCANS, _LOOK_ALIKES = 200, 10
 RESCORER_FILE = Path(__file__).with_name("rescorer.csv")
-WALKED_SHRINKAGE, _SHRINKAGE = 0.9, 0.5  # of its correction, since a site differs from those that it learned from
+WALKED_SHRINKAGE, _SHRINKAGE = 0.9, 0.6  # of its correction, since a site differs from those that it learned from
 KNOT_FEATURES, RADIO_FEATURES = 4, 4
 _CORNERS = np.array([(0, 0), (0, 1), (1, 0), (1, 1)])
 
@@ -46,7 +46,8 @@ class RssiMap:
     spacing_m: Floats  # a scalar: between knots
     weight: Floats  # (radios,): one that is heard in few places says more
     floor_vote: Floats  # (radios, floors): times a weighted scan of unit length, near 1 for its floor and 0 for others
-    radio_xy_m: Floats  # (radios, 2): on any floor
+    peak_xy_m: Floats  # (radios, 2): where each was strongest, on any floor
+    radio_xy_m: Floats  # likewise: where each is
     bias: Floats  # (knots,): added to each one's score
     radio_features: Floats  # (radios, features), for the rescorer
     knot_features: Floats  # likewise
@@ -63,6 +64,7 @@ class RssiMap:
             np.array(1e3),
             np.ones(radios, np.float32),
             np.zeros((radios, floors), np.float32),
+            np.zeros((radios, 2), np.float32),
             np.zeros((radios, 2), np.float32),
             np.zeros(0, np.float32),
             np.zeros((radios, RADIO_FEATURES), np.float32),
@@ -108,6 +110,7 @@ class RssiMap:
             np.array(spacing_m),
             weight,
             _floor_votes(observed.imag @ diags_array(weight), averaging @ targets[scanned, 2:] * walked),
+            peaks_m.astype(np.float32),
             fit_positions(observed.imag, squares_m, peaks_m).astype(np.float32),
             -_GAP_PENALTY * within * (not walked) - _BEYOND_PENALTY * beyond,
             _radio_features(observed.imag, weight, spread_m / length_m),
