@@ -56,8 +56,8 @@ class Surveyor:
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
 
     def wait_for_notice(self, words):
-        self.wait(lambda: self.notice)
-        assert words in self.notice, self.notice
+        """Another notice may come first."""
+        self.wait(lambda: words in self.notice)
         self.window.toast.hide()
 
     def settle(self):
