@@ -121,7 +121,8 @@ class Tracker:
             self._from_belief_m = self._estimates.targets[:, :2] - start.targets[:, :2]
         stream, end = self._predicted(odometry, time_s)
         end.targets[:, :2] += self._from_belief_m
-        return self._fix_from(stream, end) or self._fix
+        self._fix = self._fix_from(stream, end) or self._fix
+        return self._fix
 
     def calibrate(self, x: float, y: float, floor: str | None = None) -> None:
         """Says where the latest scans were taken, from which the phone's range offset is learned at once."""
