@@ -144,7 +144,8 @@ def predict(model: StateSpaceModel, inputs: Inputs, state: State, row: int) -> P
     time_s, odometry = inputs.time_s[row], inputs.odometry[row]
     parameters, since_scan_s, stationary_s = model.parameters, time_s - state.time_s, state.time_s - state.prior.time_s
     cells, probabilities = state.posterior
-    step_factor = model.motion.step_factors[model.pyramid.cells.floor[cells[argmax(probabilities)]]]
+    floor = model.pyramid.cells.floor[cells[argmax(probabilities)]]
+    step_factor = model.motion.step_factors[floor]
     walked_m = abs(step_factor) * abs(odometry[2] - state.odometry[2])
     max_gap_s = model.max_gap_s if math.isnan(walked_m) else parameters.max_reckoning_s
     # Callers may skip scans, and the work of `propagate` grows with the time that it has to cover.
@@ -155,7 +156,9 @@ def predict(model: StateSpaceModel, inputs: Inputs, state: State, row: int) -> P
     to_m, trend = step_factor * complex(odometry[0], odometry[1]), no_trend()
     if walked_m > 0:
         first = row - min(model.window, inputs.age[row], row)
-        trend = trend_of(model.pyramid.rssi, inputs.wifi_scans, inputs.odometry, step_factor, first, row)
+        trend = trend_of(
+            model.pyramid.rssi.radio_xy_m[floor], inputs.wifi_scans, inputs.odometry, step_factor, first, row
+        )
     control = Control(elapsed_s, from_m, to_m, walked_m, trend, inputs.direction)
     prediction = propagate(model.pyramid, model.motion, state.prior.prediction, state.posterior, control, parameters)
     of_cells, of_blocks = marginals(model.pyramid, prediction)
@@ -217,7 +220,7 @@ def _exponents(
 
 @inner
 def _is_stepping(model: StateSpaceModel, prior: Prior, odometry: Floats) -> bool:
-    """Whether steps led here or, at the start of a track, may lead on."""
+    """Whether the prediction followed steps. At the start of a track, whether the next one can."""
     if prior.elapsed_s < math.inf:
         return len(prior.prediction.probabilities) > len(model.motion.gaits.free_prior)
     return not (math.isnan(odometry[2]) or np.isnan(model.motion.step_factors).all())

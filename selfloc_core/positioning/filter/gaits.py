@@ -14,7 +14,7 @@ from selfloc_core.positioning.filter.parameters import Parameters
 HEADINGS = 8
 _BIASES_SD = np.array([-2, -1, 0, 1, 2])
 _STRIDES_SD = np.array([-1.3, 0, 1.3])
-_WRONG_HEADINGS_DEG = np.array([50, 90, 135, 180, -135, -90, -50])
+_WRONG_HEADINGS_DEG = np.arange(0, 360, 45)  # a wandering heading is sometimes right
 
 
 class Gaits(NamedTuple):
@@ -51,6 +51,7 @@ def gaits_of(parameters: Parameters) -> Gaits:
     drifting = slice(len(velocity), len(velocity) + len(usual))
     adjacent = np.kron(np.eye(len(strides)), _chain(len(biases))) + np.kron(_chain(len(strides)), np.eye(len(biases)))
     rates[drifting, drifting] = parameters.bias_drift_per_s * adjacent * np.sqrt(usual[:, None] / usual)
+    rates[drifting.stop :, drifting.stop :] = parameters.wrong_heading_change_per_s / len(wrong)
     np.fill_diagonal(rates, 0)
     return Gaits(velocity, factor, rates, free_prior / free_prior.sum(), prior / prior.sum())
 

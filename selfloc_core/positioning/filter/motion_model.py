@@ -18,7 +18,7 @@ from selfloc_core.positioning.radio_map.cell_grid import CellGrid
 MAX_MOVING_SHARE = 0.9  # of a cell's probability, in one move; below 1, so that speeds vary
 MAX_DIFFUSING_SHARE = 0.2  # to each of four neighbours
 MAX_CHANGING_SHARE = 0.8  # of a gait's probability, between two moves
-_DITHER = 0.7549 + 0.5698j  # its multiples spread evenly over a cell
+_DITHER = 0.7549 + 0.5698j  # the R2 sequence: each step gait rounds at another place in a cell, so their mean is smooth
 ROUNDING = 1e-4  # so that noise in a time's last digits adds no move
 TINY = f32(1e-30)  # keeps a probability clear of zero
 

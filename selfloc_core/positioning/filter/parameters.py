@@ -68,10 +68,11 @@ class Parameters(NamedTuple):
     steps_m2_per_m: Rate = 0.15  # diffusion
     wall_survival_per_m: Probability = 0.03  # of the belief that steps push straight against a wall
     wrong_heading_odds: Positive = 0.02
+    wrong_heading_change_per_s: Rate = 0.1
     useless_steps_odds: Positive = 0.002
     max_reckoning_s: Positive = 40.0  # steps bridge a gap this long; Android throttles Wi-Fi scans to one in 30 s
     # The trend of the radios' strengths along the steps
-    trend_per_m: Rate = 0.7  # of walking: the log-likelihood of a cosine of one
+    trend_per_m: Rate = 0.7  # log-likelihood, per metre walked and per unit of the cosine
     max_trend_m: Positive = 3.6  # a longer walk between two scans counts as no more than this
     trend_noise_db: Positive = 12.0
     radio_height_m: Positive = 3.0

@@ -47,7 +47,7 @@ class RssiMap:
     weight: Floats  # (radios,): one that is heard in few places says more
     floor_vote: Floats  # (radios, floors): times a weighted scan of unit length, near 1 for its floor and 0 for others
     peak_xy_m: Floats  # (radios, 2): where each was strongest, on any floor
-    radio_xy_m: Floats  # likewise: where each is
+    radio_xy_m: Floats  # (floors, radios, 2): where each seems to be from each floor, whose plans may not be aligned
     bias: Floats  # (knots,): added to each one's score
     radio_features: Floats  # (radios, features), for the rescorer
     knot_features: Floats  # likewise
@@ -65,7 +65,7 @@ class RssiMap:
             np.ones(radios, np.float32),
             np.zeros((radios, floors), np.float32),
             np.zeros((radios, 2), np.float32),
-            np.zeros((radios, 2), np.float32),
+            np.full((floors, radios, 2), np.nan, np.float32),
             np.zeros(0, np.float32),
             np.zeros((radios, RADIO_FEATURES), np.float32),
             np.zeros((0, KNOT_FEATURES), np.float32),
@@ -104,14 +104,14 @@ class RssiMap:
         detection = np.minimum(entries.data.real, 1)
         strength = np.clip((entries.data.imag + 0.2) / (detection + 0.02), 5, 100)
         weight = ((observed.real.mean(axis=0) + 0.02) ** -_RARITY_POWER).astype(np.float32)
-        squares_m = squares.data[:, :2] * length_m
+        squares_m, on_floor = squares.data[:, :2] * length_m, averaging @ targets[scanned, 2:]
         peaks_m, spread_m = peaks(observed.imag, squares_m)
         return cls(
             np.array(spacing_m),
             weight,
-            _floor_votes(observed.imag @ diags_array(weight), averaging @ targets[scanned, 2:] * walked),
+            _floor_votes(observed.imag @ diags_array(weight), on_floor * walked),
             peaks_m.astype(np.float32),
-            fit_positions(observed.imag, squares_m, peaks_m).astype(np.float32),
+            np.array([fit_positions(observed[on].imag, squares_m[on]) for on in on_floor.T > 0], np.float32),
             -_GAP_PENALTY * within * (not walked) - _BEYOND_PENALTY * beyond,
             _radio_features(observed.imag, weight, spread_m / length_m),
             _knot_features(away, walked=walked),

@@ -76,7 +76,7 @@ def _rssi_map(arrays: Mapping[str, NDArray[Any]], radios: int, floors: int, grid
     check_numbers(rssi.floor_vote, (radios, floors))
     entries, knots = rssi.knot.size, len(lattice(grid, float(rssi.spacing_m))[0])
     check_numbers(rssi.peak_xy_m, (radios, 2))
-    check_numbers(rssi.radio_xy_m, (radios, 2))
+    check_numbers(rssi.radio_xy_m, (floors, radios, 2), gaps=True)
     check_numbers(rssi.radio_features, (radios, RADIO_FEATURES))
     if entries or len(rssi.rescorer):
         check_numbers(rssi.bias, (knots,))

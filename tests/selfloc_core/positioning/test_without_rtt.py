@@ -142,6 +142,17 @@ def test_the_first_step_after_a_scan_moves_the_fix_by_no_more_than_a_step(model)
     assert 0.4 < np.median(moved_m) <= max(moved_m) < 1
 
 
+def test_a_carried_fix_stays_where_it_is_when_the_samples_break_off(model):
+    samples, tracker = MOTION["2-0", ""], model.tracker()
+    tracker.add_motion(samples[samples["time"] <= 5])
+    at_scan = tracker.observe(list(from_table(TEST[TEST["recording"] == "2-0"]).scans)[2])
+    carried = tracker.move(samples[samples["time"] <= 8])
+    assert carried != at_scan
+    assert (
+        tracker.move(samples[:0]) == tracker.move(samples[(samples["time"] > 10) & (samples["time"] < 11)]) == carried
+    )
+
+
 def test_a_tracker_says_what_motion_it_takes(model):
     with pytest.raises(InputError, match="MOTION_SAMPLE"):
         model.tracker().move(pd.DataFrame(MOTION["2-0", ""]))
@@ -194,16 +205,18 @@ def test_path_loss_finds_the_radios_that_lie_beyond_the_survey():
     places_m = np.random.default_rng(0).uniform(0, (60, 50), (300, 2))
     strengths = csr_array(np.maximum(60 - 30 * np.log10(np.hypot(cdist(places_m, APS), 4)), 0))
     peaks_m, beyond = peaks(strengths, places_m)[0], (APS[:, 0] > 60) & (APS[:, 0] < 70)
-    peak_m, fitted_m = (np.hypot(*(xy_m - APS).T) for xy_m in (peaks_m, fit_positions(strengths, places_m, peaks_m)))
+    peak_m, fitted_m = (np.hypot(*(xy_m - APS).T) for xy_m in (peaks_m, fit_positions(strengths, places_m)))
     assert np.median(fitted_m) < 1
     assert fitted_m[beyond].mean() < peak_m[beyond].mean() / 2
 
 
 def test_the_trend_alone_tells_where_a_walk_is_and_which_way_it_heads(model):
     pyramid, here_m, moved_m = model.method.filter.pyramid, 10 - 5j, 6 + 3j
-    radios_m, cells_m = model.method.filter.map.rssi.radio_xy_m @ (1, 1j), (1, 1j) @ pyramid.cells.xy_m
+    radios_m, cells_m = model.method.filter.map.rssi.radio_xy_m[0] @ (1, 1j), (1, 1j) @ pyramid.cells.xy_m
     before_db, now_db = (-30 * np.log10(np.hypot(np.abs(at_m - radios_m), 3)) for at_m in (here_m - moved_m, here_m))
-    trend = Trend(np.arange(RADIOS, dtype=np.uint32), (now_db - before_db).astype(np.float32), moved_m)
+    trend = Trend(
+        np.arange(RADIOS, dtype=np.uint32), (now_db - before_db).astype(np.float32), moved_m, pyramid.rssi.radio_xy_m[0]
+    )
     by_gait, turns = np.ones((4, len(cells_m)), np.float32), 1j ** np.arange(4)
     compiled(weigh_by_trend)(
         pyramid, np.arange(len(cells_m), dtype=np.uint32), by_gait, turns, trend, 2.0, Parameters()
@@ -213,10 +226,10 @@ def test_the_trend_alone_tells_where_a_walk_is_and_which_way_it_heads(model):
     assert abs(cells_m[cell] - here_m) < 1.5
 
 
-def test_a_trend_passes_over_rounds_of_ranging_and_stops_at_a_break_in_the_steps(model):
+def test_a_trend_passes_over_rounds_of_ranging_and_stops_at_a_break_in_the_steps():
     strengths = csr_array(np.array([[90, 90], [50, 50], [10, 40], [0, 0], [20, 0], [30, 5]], np.float32))
     scans, east = WifiScans(strengths.indptr, strengths.indices, strengths.data), np.array([0, np.nan, 2, 3, 4, 5])
-    trend = trend_of(model.method.filter.pyramid.rssi, scans, np.column_stack([east, 0 * east, east]), 2j, 0, 5)
+    trend = trend_of(np.zeros((2, 2)), scans, np.column_stack([east, 0 * east, east]), 2j, 0, 5)
     assert trend.change_db.tolist() == [15, -15]
     assert trend.displacement_m == 4j
 
@@ -310,6 +323,19 @@ def test_a_backlog_loses_scans_but_no_steps(model):
         located = [each for each in service.locate(0) if isinstance(each.received, ReceivedScan)]
         expected = tracker.observe(batch[-1].scan)
         assert [(fix.x, fix.y) for _, fix, _ in located] == [(expected.x, expected.y)]
+
+
+def test_each_floor_has_the_radios_on_its_own_plan():
+    table = walks(14, seed=1)[0].copy()
+    survey = pd.concat(
+        [table.assign(floor="0"), table.assign(floor="1", x=table["x"] + 30, recording=table["recording"] + "b")]
+    )
+    data = TrainingData(from_table(survey).scans)
+    dataset = Dataset.of(data.scans, site := data.site(TrainingOptions()))
+    method = RadioMapMethod(site, MapSettings())
+    method.fit(dataset, dataset.nothing(), Run())
+    below, above = method.filter.map.rssi.radio_xy_m
+    np.testing.assert_allclose(np.median(above - below, axis=0), (30, 0), atol=1)
 
 
 def test_a_corridor_that_only_the_floor_above_surveyed_is_on_its_own_floor(tmp_path):
