@@ -36,7 +36,7 @@ def first_test_points(model: Model) -> list[Target]:
     grid, targets = map_method_of(model.method).filter.map.grid, list[Target]()
     likely = grid.log_prior >= grid.log_prior.max() - _NEAR_LOG_PRIOR
     for number, floor in enumerate(model.site.floors):
-        cells_m = grid.xy_m[likely & (grid.floor == number)].astype(np.float64) + model.site.origin_m
+        cells_m = grid.xy_m[likely & (grid.floor == number)].astype(np.float64) + model.site.origin_of(number)
         for x, y in cells_m[suggest_points(cells_m, np.empty((0, 2)), FIRST_TEST_POINTS)].round(2).tolist():
             targets.append(Target(f"Test {len(targets) + 1}", floor, (x, y), Role.TEST))
     return targets
@@ -51,9 +51,8 @@ def _covariances(xy_m: Floats, model: Model | None, floor: str) -> Floats:
         on_floor = [each for (number, _), each in range_models.items() if model.site.floors[number] == floor]
     if model is None or not on_floor:
         return (local + np.exp(-((between_m / (_BROAD_SHARE * between_m.max() + 1)) ** 2)))[None]
-    jacobians = [
-        each.scaled_jacobian(xy_m - model.site.origin_m) for each in on_floor[:: 1 + len(on_floor) // (_MAX_APS + 1)]
-    ]
+    where_m = model.site.targets_at(floor, xy_m)[:, :2]
+    jacobians = [each.scaled_jacobian(where_m) for each in on_floor[:: 1 + len(on_floor) // (_MAX_APS + 1)]]
     return np.array([local + jacobian @ jacobian.T for jacobian in jacobians])
 
 

@@ -26,6 +26,7 @@ def _from_1_to_2(description: dict[str, Any], arrays: Arrays) -> None:
     _drop_tracks(arrays)
     site = description["site"]
     site["areas_wkt"], site["pins"] = site.pop("outlines_wkt"), site.pop("anchors")
+    site["origins_m"] = [site.pop("origin_m")] * len(site["floors"])
     for name in unnest("held_out", arrays):
         arrays[f"held_out.0.{name}"] = arrays.pop(f"held_out.{name}")
     if "method.hearing" in arrays:

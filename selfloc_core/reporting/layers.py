@@ -106,10 +106,10 @@ def expected_layer(model: Model, model_name: str, measured: Evaluation | None, f
     if floor.name not in model.site.floors:
         return None
     cell_grid = map_method_of(model.method).filter.map.grid
-    here = cell_grid.floor == model.site.floors.index(floor.name)
+    here = cell_grid.floor == (number := model.site.floors.index(floor.name))
     if floor.area is None:  # then the cells are a guess, so keep those near the points
         here &= cell_grid.log_prior >= cell_grid.log_prior.max() - _NEAR_LOG_PRIOR
-    cells_m = cell_grid.xy_m[here] + model.site.origin_m
+    cells_m = cell_grid.xy_m[here] + model.site.origin_of(number)
     if not len(cells_m):
         return None
     pitch_m = float(

@@ -91,7 +91,7 @@ def predicted_errors(method: Method[Any], data: Dataset, seed: int) -> HeldOut:
     estimates = grid_filter.estimates(found)
     return HeldOut(
         np.arange(len(cells)),
-        truth[:, :2] + site.origin_m,
+        truth[:, :2] + site.origin_of(floor_of(truth)),
         floor_of(truth),
         *site.positions(estimates.targets),
         estimates.radius_m / _RADIUS_MARGIN,

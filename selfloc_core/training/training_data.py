@@ -8,14 +8,16 @@ from typing import Self
 import numpy as np
 import pandas as pd
 import shapely
+from shapely.affinity import translate
 
-from selfloc_core.common.arrays import Bools
+from selfloc_core.common.arrays import Bools, Floats
 from selfloc_core.errors import InputError
 from selfloc_core.positioning.features.cleaning import Cleaner
 from selfloc_core.positioning.features.limits import check_extent, check_table_size
 from selfloc_core.positioning.features.radios import Radios
 from selfloc_core.positioning.features.site import MIN_PINS, PinnedAp, Site
 from selfloc_core.positioning.methods.registry import Signals, method_entry
+from selfloc_core.positioning.radio_map.floor_offsets import fit_floor_offsets
 from selfloc_core.scans.batch import Role, Scans
 from selfloc_core.scans.channels import Channels
 from selfloc_core.scans.places import place_numbers
@@ -25,6 +27,7 @@ from selfloc_core.training.options import TrainingOptions
 from selfloc_core.training.validation import MIN_PLACES
 
 _MAX_MISS_M = 3.0
+_MAX_ALIGNING_SCANS = 20_000
 _MAX_DENSE_RSSI_CHANNELS = 32  # with more, only the APs that range get a Gaussian process of their own
 
 
@@ -69,18 +72,26 @@ class TrainingData:
         check_extent(known_m, len(floors))
         channels, radios = self._channels(options, self.scans.labelled | bool(from_pins))
         cleaner = Cleaner.fit(channels.measure(self.scans)[0], len(channels.rtt))
-        origin = known_m.mean(axis=0).round()
-        areas = [self._area(floor) for floor in floors]
+        middles_m = known_m.mean(axis=0) + self._floor_offsets_m(floors, radios)
+        origins_m = dict(zip(floors, middles_m.round(), strict=True))
         areas_wkt = [
-            shapely.to_wkt(shapely.transform(area, lambda xy: xy - origin)) if area else None for area in areas
+            shapely.to_wkt(translate(area, *-origins_m[floor])) if (area := self._area(floor)) else None
+            for floor in floors
         ]
         pins = {
-            ap: PinnedAp(floors.index(pin.floor), _pair(pin.xy_m - origin), pin.height_m)
+            ap: PinnedAp(floors.index(pin.floor), _pair(pin.xy_m - origins_m[pin.floor]), pin.height_m)
             for ap, pin in sorted(self.pins.items())
             if pin.floor in floors
         }
         phones = tuple(sorted(set(labelled["device"]) - {""}))
-        return Site(channels, cleaner, _pair(origin), floors, tuple(areas_wkt), pins, phones, radios)
+        origins = tuple(map(_pair, origins_m.values()))
+        return Site(channels, cleaner, origins, floors, tuple(areas_wkt), pins, phones, radios)
+
+    def _floor_offsets_m(self, floors: tuple[str, ...], radios: Radios) -> Floats:
+        placed = self.scans.labelled & self.scans.rows["floor"].isin(floors)
+        scans = self.scans.where(placed).thinned(_MAX_ALIGNING_SCANS)
+        floor = pd.Index(floors).get_indexer(pd.Index(scans.rows["floor"]))
+        return fit_floor_offsets(radios.measure(scans), scans.xy_m, floor, len(floors))
 
     def _area(self, floor: str) -> shapely.Geometry | None:
         """Every fix is moved onto the area, so one that misses the points would spoil them all."""

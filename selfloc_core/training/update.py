@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
-import shapely
+from shapely.affinity import translate
 
 from selfloc_core.common.progress import Report, ignore
 from selfloc_core.errors import InputError
@@ -82,14 +82,14 @@ def _fingerprints_by_square(model: Model, scans: Scans) -> Scans:
 
 
 def _training_data(model: Model, scans: Scans, unpinned: set[str]) -> TrainingData:
-    site, (east_m, north_m) = model.site, model.site.origin_m
+    site = model.site
     areas = {
-        floor: shapely.transform(area, lambda xy_m: xy_m + site.origin_m)
-        for floor, area in zip(site.floors, site.areas, strict=True)
+        floor: translate(area, *origin_m)
+        for floor, area, origin_m in zip(site.floors, site.areas, site.origins_m, strict=True)
         if area is not None
     }
     pins = {
-        ap: Pin(site.floors[pin.floor], (pin.xy_m[0] + east_m, pin.xy_m[1] + north_m), pin.height_m)
+        ap: Pin(site.floors[pin.floor], tuple((site.origin_of(pin.floor) + pin.xy_m).tolist()), pin.height_m)
         for ap, pin in site.pins.items()
         if ap not in unpinned
     }

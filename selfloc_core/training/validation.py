@@ -113,7 +113,5 @@ def _locate(method: Method[Any], held_out: Dataset, cut: Bools) -> HeldOut:
     scored = ~(walking & (pieces.cumcount() < np.minimum(pieces.transform("size") // 2, _BURN_IN_SCANS))).to_numpy()
     rows, estimates = rows[scored], estimates[scored]
     truth = held_out.targets[rows]
-    true_xy_m = truth[:, :2] + site.origin_m
-    return HeldOut(
-        held_out.place[rows], true_xy_m, floor_of(truth), *site.positions(estimates.targets), estimates.radius_m
-    )
+    true_xy_m = truth[:, :2] + site.origin_of(floor := floor_of(truth))
+    return HeldOut(held_out.place[rows], true_xy_m, floor, *site.positions(estimates.targets), estimates.radius_m)

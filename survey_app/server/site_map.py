@@ -59,7 +59,8 @@ class SiteMap:
                     ZoneShape(zone.name, _rings(zone.shape), _middle(zone.shape))
                     for zone in model.atlas.zones.get(name, ())
                 ]
-                area = _rings(site.areas[site.floors.index(name)], site.origin_m)
+                number = site.floors.index(name)
+                area = _rings(site.areas[number], site.origins_m[number])
                 floors.append(FloorShapes(name or None, floor_title(name), area, zones, corners))
         return cls(SiteShapes(model.provenance.simulated, floors), plans_png)
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
+from shapely.affinity import translate
 
 from floorplans.zones import NO_ZONE
 from selfloc_core.common.arrays import Floats
@@ -35,7 +36,7 @@ def fix_of(model: Model, recent: Recent, estimate: Estimate) -> dict[str, tuple[
     xy_m = where(located, xy_m, np.nan).astype(np.float64)
     to_degrees = constant(_degree_maps(model), np.float64)[floor]
     return {
-        "xy": (xy_m + site.origin_m, [2]),
+        "xy": (xy_m + constant(np.array(site.origins_m), np.float64)[floor], [2]),
         "radius": (where(located, radius_m, np.nan), []),
         "floor": (floor, []),
         "status": (status, []),
@@ -48,7 +49,7 @@ def _nearest_inside(areas: Sequence[shapely.Geometry | None], floor: Tensor, xy_
     shrunk = [(n, shapely.buffer(area, -_MARGIN_M, join_style="mitre")) for n, area in enumerate(areas) if area]
     if not shrunk:
         return xy_m
-    edges = _edges_on(floor, shrunk, (0, 0))
+    edges = _edges_on(floor, shrunk)
 
     def nearest() -> Tensor:
         start_m, along_m = edges[:2], edges[2:4] - edges[:2]
@@ -61,18 +62,19 @@ def _nearest_inside(areas: Sequence[shapely.Geometry | None], floor: Tensor, xy_
 
 def _zone(model: Model, floor: Tensor, xy_m: Tensor, spread_m: Tensor) -> Operand:
     """The one with most of the samples. The fix itself breaks a tie."""
-    floors = enumerate(model.site.floors)
-    zones = [(number, zone.shape) for number, name in floors for zone in model.atlas.zones.get(name, ())]
+    zones = [
+        (number, translate(zone.shape, *-model.site.origin_of(number)))
+        for number, name in enumerate(model.site.floors)
+        for zone in model.atlas.zones.get(name, ())
+    ]
     if not zones:
         return NO_ZONE
-    at = _shapes_at(
-        _edges_on(floor, zones, model.site.origin_m), xy_m[:, None] + concatenate([[0], [0]], spread_m, axis=1)
-    )
+    at = _shapes_at(_edges_on(floor, zones), xy_m[:, None] + concatenate([[0], [0]], spread_m, axis=1))
     votes = at[:, None].equals(at[1:]).float().sum(1)
     return at[votes.argmax()].clip(NO_ZONE, len(zones) - 1)
 
 
-def _edges_on(floor: Tensor, shapes: Sequence[tuple[int, shapely.Geometry]], origin_m: tuple[float, float]) -> Tensor:
+def _edges_on(floor: Tensor, shapes: Sequence[tuple[int, shapely.Geometry]]) -> Tensor:
     """(5, edges): the lower end, the upper end, and the shape's number from 1, negated where the shape is to the east.
 
     Each of `shapes` comes with its floor.
@@ -84,7 +86,7 @@ def _edges_on(floor: Tensor, shapes: Sequence[tuple[int, shapely.Geometry]], ori
     joined = np.diff(ring) == 0
     ends_m, shape = np.hstack([corners_m[:-1], corners_m[1:]])[joined], shape_of_part[part_of_ring[ring[1:][joined]]]
     rising = ends_m[:, 1] < ends_m[:, 3]
-    ends_m = np.where(rising[:, None], ends_m, np.roll(ends_m, 2, axis=1)) - np.tile(origin_m, 2)
+    ends_m = np.where(rising[:, None], ends_m, np.roll(ends_m, 2, axis=1))
     edges = np.vstack([ends_m.T, np.where(rising, -1, 1) * (shape + 1)])
     return constant(edges)[:, floor.equals(np.array(floors)[shape]).nonzero()]
 
@@ -98,9 +100,10 @@ def _shapes_at(edges: Tensor, xy_m: Tensor) -> Tensor:
 
 def _degree_maps(model: Model) -> Floats:
     """(floors, 3, 2): the degrees at the model's origin, and their change with a metre of x and of y."""
-    maps, probes_m = np.full((len(model.site.floors), 3, 2), np.nan), np.add(model.site.origin_m, np.eye(3, 2, -1))
+    maps = np.full((len(model.site.floors), 3, 2), np.nan)
     for number, floor in enumerate(model.site.floors):
         if georeference := model.atlas.georeferences.get(floor):
+            probes_m = model.site.origin_of(number) + np.eye(3, 2, -1)
             degrees = np.unwrap(georeference.to_degrees(probes_m), period=360, axis=0)
             maps[number] = np.vstack([degrees[0], degrees[1:] - degrees[0]])
     return maps

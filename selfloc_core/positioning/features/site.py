@@ -50,12 +50,13 @@ class Timing:
 class Site:
     """The model's frame has its origin in the middle of the survey, where float32 is precise enough.
 
+    Floors lie above one another in it, even if their plans do not line up. So each has its own origin.
     Methods learn and estimate *targets*: rows of x, y, and then a weight for each floor.
     """
 
     channels: Channels
     cleaner: Cleaner
-    origin_m: tuple[float, float]
+    origins_m: tuple[tuple[float, float], ...]  # on each floor's plan
     floors: tuple[str, ...]
     areas_wkt: tuple[str | None, ...]  # each floor's walkable area, in the model's frame
     pins: dict[str, PinnedAp]
@@ -82,7 +83,7 @@ class Site:
         for names in (self.channels.rtt, self.channels.rssi, self.radios.aps, self.floors, self.phones):
             require(len(set(names)) == len(names))
         check_numbers(self.cleaner.limits, (3, len(self.channels)))
-        check_numbers(np.array(self.origin_m), (2,))
+        check_numbers(np.array(self.origins_m), (len(self.floors), 2))
         for area in self.areas:
             if area is not None:
                 require(shapely.get_dimensions(area) == 2)
@@ -99,6 +100,9 @@ class Site:
     def check_shared(self, scans: Scans) -> str:
         return check_shared(self.columns, scans)
 
+    def origin_of(self, floor: Ints | int) -> Floats:
+        return np.array(self.origins_m)[floor]
+
     def phone_number(self, name: str | None) -> int:
         return phone_number(self.phones, name)
 
@@ -110,13 +114,14 @@ class Site:
         """(n, target_size), NaN for unlabelled scans. An unknown floor weighs all floors alike."""
         on_floor = scans.rows["floor"].to_numpy()[:, None] == np.array(self.floors, object)
         weights = np.where(on_floor.any(axis=1, keepdims=True), on_floor, 1 / len(self.floors))
-        targets = np.column_stack([scans.xy_m - self.origin_m, weights])
+        targets = np.column_stack([scans.xy_m - weights @ self.origins_m, weights])
         return np.where(scans.labelled[:, None], targets, np.nan)
 
     def targets_at(self, floor: str, xy_m: Floats) -> Floats:
         if floor not in self.floors:
             raise InputError(f"The model knows no floor {floor!r}: capture some points there, and train again.")
-        return np.column_stack([xy_m - self.origin_m, np.tile(np.array(self.floors) == floor, (len(xy_m), 1))])
+        weights = np.tile(np.array(self.floors) == floor, (len(xy_m), 1))
+        return np.column_stack([xy_m - weights @ self.origins_m, weights])
 
     def positions(self, targets: Floats) -> tuple[Floats, Ints]:
         """From estimated targets to positions in the survey's metres, inside the area, and floor numbers."""
@@ -125,7 +130,7 @@ class Site:
             if (area := self.areas[number]) is not None:
                 here = floor == number
                 xy_m[here] = nearest_inside(area, xy_m[here])
-        return xy_m + self.origin_m, floor
+        return xy_m + self.origin_of(floor), floor
 
 
 def check_shared(known: Channels, scans: Scans) -> str:

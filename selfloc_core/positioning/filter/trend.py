@@ -23,7 +23,7 @@ class Trend(NamedTuple):
     radio: Ints
     change_db: Floats
     displacement_m: complex  # by dead reckoning
-    radios_m: Floats  # (radios, 2): the positions of all, on the same floor's plan
+    radios_m: Floats  # (radios, 2): the positions of all, as seen from the walk's floor
 
 
 @inner

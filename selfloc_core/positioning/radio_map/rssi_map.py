@@ -47,7 +47,7 @@ class RssiMap:
     weight: Floats  # (radios,): one that is heard in few places says more
     floor_vote: Floats  # (radios, floors): times a weighted scan of unit length, near 1 for its floor and 0 for others
     peak_xy_m: Floats  # (radios, 2): where each was strongest, on any floor
-    radio_xy_m: Floats  # (floors, radios, 2): where each seems to be from each floor, whose plans may not be aligned
+    radio_xy_m: Floats  # (floors, radios, 2): where each seems to be from each floor
     bias: Floats  # (knots,): added to each one's score
     radio_features: Floats  # (radios, features), for the rescorer
     knot_features: Floats  # likewise

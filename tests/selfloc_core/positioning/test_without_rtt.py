@@ -325,25 +325,14 @@ def test_a_backlog_loses_scans_but_no_steps(model):
         assert [(fix.x, fix.y) for _, fix, _ in located] == [(expected.x, expected.y)]
 
 
-def test_each_floor_has_the_radios_on_its_own_plan():
-    table = walks(14, seed=1)[0].copy()
-    survey = pd.concat(
-        [table.assign(floor="0"), table.assign(floor="1", x=table["x"] + 30, recording=table["recording"] + "b")]
-    )
-    data = TrainingData(from_table(survey).scans)
-    dataset = Dataset.of(data.scans, site := data.site(TrainingOptions()))
-    method = RadioMapMethod(site, MapSettings())
-    method.fit(dataset, dataset.nothing(), Run())
-    below, above = method.filter.map.rssi.radio_xy_m
-    np.testing.assert_allclose(np.median(above - below, axis=0), (30, 0), atol=1)
+def on_floor(table, floor):
+    """Half of the radios are on the other floor, and 6 dB weaker."""
+    rssi = table.filter(like="rssi") - 6 * (np.arange(2 * RADIOS) // 2 % 2 == int(floor))
+    labels = table.drop(columns=rssi.columns).assign(floor=floor)
+    return pd.concat([labels, rssi.where(rssi > -85)], axis=1)
 
 
 def test_a_corridor_that_only_the_floor_above_surveyed_is_on_its_own_floor(tmp_path):
-    def on_floor(table, floor):
-        rssi = table.filter(like="rssi") - 6 * (np.arange(2 * RADIOS) // 2 % 2 == int(floor))
-        labels = table.drop(columns=rssi.columns).assign(floor=floor)
-        return pd.concat([labels, rssi.where(rssi > -85)], axis=1)
-
     survey = pd.concat([on_floor(walks(14, seed=3)[0].query("x < 50"), "0"), on_floor(walks(14, seed=4)[0], "1")])
     model = train(TrainingData(from_table(survey).scans, {"0": AREA, "1": AREA}), TrainingOptions())
     missed = on_floor(TEST.query("x > 60"), "0")

@@ -84,5 +84,5 @@ def test_too_many_spots_on_a_floor_are_merged_into_wider_ones():
         < len(data.fingerprint_targets())
     )
     assert merged.heard[:, 0].sum() == len(xy_m)
-    expected_m = scans_at(merged.targets[:, :2] + site.origin_m, noise_m=0)["a rtt (m)"]
+    expected_m = scans_at(merged.targets[:, :2] + site.origin_of(0), noise_m=0)["a rtt (m)"]
     assert np.abs(merged.values[:, 0] - expected_m).max() < 1

@@ -85,7 +85,7 @@ def spread_after(area, *seconds):
         grid_filter.pyramid,
         motion_model_on(grid_filter.map.grid, model.site.areas, grid_filter.step_factors, Parameters()),
     )
-    cells = pyramid.cells.xy_m.T + model.site.origin_m
+    cells = pyramid.cells.xy_m.T + model.site.origin_of(0)
     away_m = np.hypot(*(cells - (5.5, 4.1)).T)
     start = Posterior(np.argsort(away_m)[:1].astype(np.uint32), np.ones(1, np.float32))
     for elapsed_s in seconds:
@@ -111,7 +111,7 @@ def test_steps_that_graze_the_wall_of_a_corridor_carry_the_belief_along_it():
     model = trained(stops([(x, 4.1) for x in range(1, 12)], scans=1), area=shapely.box(0, 3.9, 12, 4.3))
     grid_filter = model.method.filter
     motion, pyramid = grid_filter.moving.motion._replace(step_factors=np.ones(1, complex)), grid_filter.pyramid
-    along_m = pyramid.cells.xy_m[0] + model.site.origin_m[0]
+    along_m = pyramid.cells.xy_m[0] + model.site.origin_of(0)[0]
     start = Posterior(np.argsort(np.abs(along_m - 4))[:1].astype(np.uint32), np.ones(1, np.float32))
     control = Control(2.0, 0j, 3 + 1.5j, 3.4, no_trend(), 1.0)
     belief = marginals(pyramid, compiled_propagate(pyramid, motion, anywhere(), start, control, Parameters()))[0]
@@ -163,7 +163,7 @@ def located_with_a_network_that_says(model, table, xy_m, per_m):
     network.regressor[-1].fit(model.site.targets_at("", np.array([xy_m])))  # with no spread, it always says this
     stream = Stream.of(from_table(table).scans, model.site)[0]
     estimates = model.method.filter.locate(stream, np.arange(len(stream)), TrackState(), folded(network, per_m))
-    return estimates.targets[:, :2] + model.site.origin_m
+    return estimates.targets[:, :2] + model.site.origin_of(0)
 
 
 def test_a_network_counts_at_rest_but_not_on_a_ranged_walk_or_without_the_ranges_that_it_learned_from(model):

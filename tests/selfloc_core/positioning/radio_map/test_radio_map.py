@@ -14,7 +14,7 @@ TEST = stops(BETWEEN, seed=1)
 def fitted_positions(model):
     range_models = model.method.filter.map.range_models
     return {
-        ap: np.add((range_model.x_m, range_model.y_m), model.site.origin_m)
+        ap: np.add((range_model.x_m, range_model.y_m), model.site.origin_of(0))
         for (_, ap), range_model in range_models.items()
     }
 
