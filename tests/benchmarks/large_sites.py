@@ -18,6 +18,7 @@ from selfloc_core.scans.readings import PACKED_READING
 from selfloc_core.training.training_data import TrainingData
 from tests.benchmarks.mall import read_mall
 from tests.benchmarks.models import peak_gb, report, timed, timed_training
+from tests.motion import scrambled
 
 
 def live_fixes_ms(model, scans):
@@ -33,6 +34,19 @@ def live_fixes_ms(model, scans):
     return 1000 * np.median(times_s)
 
 
+def errors_of(fixes, test):
+    return np.linalg.norm(fixes[["x", "y"]] - test.xy_m, axis=1)
+
+
+def other_phones(test):
+    for every_s in (0.02, 1, 5, np.inf):
+        yield f"headings scrambled every {every_s:g} s", replace(test, motion=scrambled(test.motion, every_s))
+    for gain_db in (-8, 8):
+        readings = test.readings.copy()
+        readings["rssi_dbm"] += gain_db
+        yield f"with motion, {gain_db:+} dB", replace(test, readings=readings)
+
+
 def measure(name, survey, test):
     model, train_s = timed_training(TrainingData(survey), "selfloc")
     yield f"{name}: training", train_s, "s"
@@ -40,7 +54,7 @@ def measure(name, survey, test):
     yield f"{name}: the model", len(model_to_bytes(model)) / 1e6, "MB"
     for kind, asked in {"Wi-Fi alone": replace(test, motion={}), "with motion": test}.items():
         fixes = model.locate_scans(asked)
-        errors_m = np.linalg.norm(fixes[["x", "y"]] - test.xy_m, axis=1)
+        errors_m = errors_of(fixes, test)
         yield f"{name}, {kind}: mean error", np.nanmean(errors_m), "m"
         yield f"{name}, {kind}: inside the radius", 100 * np.mean(errors_m <= fixes["radius"]), "%"
         yield f"{name}, {kind}: right floor", 100 * np.mean(fixes["floor"] == test.rows["floor"]), "%"
@@ -48,6 +62,10 @@ def measure(name, survey, test):
         if not test.motion:
             break
     yield f"{name}: the error that training reports", model.held_out.errors_m.mean(), "m"
+    if test.motion:
+        yield f"{name}, smoothed: mean error", np.nanmean(errors_of(model.locate_scans(test, smooth=True), test)), "m"
+        for kind, asked in other_phones(test):
+            yield f"{name}, {kind}: mean error", np.nanmean(errors_of(model.locate_scans(asked), test)), "m"
 
 
 def mall(folder):

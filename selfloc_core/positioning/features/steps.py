@@ -6,7 +6,7 @@ Nothing here uses a sample later than the time that it answers for, so a live ph
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from selfloc_core.common.arrays import Floats, Records
+from selfloc_core.common.arrays import Bools, Floats, Records
 from selfloc_core.scans.motion import MOTION_SAMPLE
 
 # `time` is when the step became known. `length` is in no unit, since training learns the stride.
@@ -24,6 +24,7 @@ _PERIODS_S = (0.45, 0.7)  # of walking; a runner's steps are not as short as the
 _MIN_SWING_M_PER_S2 = 1.0
 _STEADY_SAMPLES = 120
 _MIN_STEADINESS = 0.45  # of the heading: the length of the mean of its unit vectors
+_TURNING_STEPS, _MAX_RMS_TURN = 40, np.radians(55)
 _MIN_FACING_UP = 0.3  # the cosine of the screen's tilt
 _MAX_SAMPLE_GAP_S = 1.0
 _MAX_PAUSE_S = 4.0  # a phone with no steps for longer may be on wheels
@@ -47,7 +48,7 @@ def odometry(steps: Records, time_s: Floats) -> Floats:
     NaN where steps tell nothing, as at the first scan after a gap in the samples.
     """
     sums = np.cumsum(_moves(steps), axis=0)
-    usable_until_s = np.where(steps["steady"], steps["time"] + _MAX_PAUSE_S, -np.inf)
+    usable_until_s = np.where(steps["steady"] & ~_erratic(steps), steps["time"] + _MAX_PAUSE_S, -np.inf)
     latest = np.searchsorted(steps["time"], time_s, side="right")
     gaps = np.r_[0, np.cumsum(steps["length"] == 0)][latest]
     usable = (time_s <= np.r_[-np.inf, usable_until_s][latest]) & (np.diff(gaps, prepend=gaps[:1]) <= 0)
@@ -84,6 +85,14 @@ def _moves(steps: Records) -> Floats:
     return steps["length"][:, None] * np.column_stack(
         [steps["direction"].real, steps["direction"].imag, np.ones(len(steps))]
     )
+
+
+def _erratic(steps: Records) -> Bools:
+    """Whether the heading has lately turned more than routes do. A hand sways, so one foot's steps are compared."""
+    turns, squares = steps["direction"][2:] * steps["direction"][:-2].conj(), np.zeros(_TURNING_STEPS + len(steps))
+    squares[_TURNING_STEPS + 2 :] = np.abs(turns) * np.angle(turns) ** 2  # the mark of a gap has no direction
+    sums = np.cumsum(squares)
+    return sums[_TURNING_STEPS:] - sums[:-_TURNING_STEPS] > _TURNING_STEPS * _MAX_RMS_TURN**2
 
 
 def _steps_in(samples: Records) -> Records:

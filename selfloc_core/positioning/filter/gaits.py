@@ -1,7 +1,7 @@
 """The ways in which a phone may be moving, and the rates at which it changes between them.
 
 A free gait has a velocity of its own. A step gait follows the phone's dead reckoning, turned and scaled by one guess
-at its heading bias and stride. Since they all compete, a phone whose steps mislead is tracked as if it had none.
+at its heading bias and stride. They all compete, so the scans can overrule steps that mislead.
 """
 
 from typing import NamedTuple
@@ -14,11 +14,13 @@ from selfloc_core.positioning.filter.parameters import Parameters
 HEADINGS = 8
 _BIASES_SD = np.array([-2, -1, 0, 1, 2])
 _STRIDES_SD = np.array([-1.3, 0, 1.3])
-_WRONG_HEADINGS_DEG = np.arange(0, 360, 45)  # a wandering heading is sometimes right
 
 
 class Gaits(NamedTuple):
-    """The first gait is at rest, or as slow as a trolley. The free gaits follow it, and then the step gaits."""
+    """The first gait is at rest, or as slow as a trolley. The free gaits follow it, and then the step gaits.
+
+    The last `HEADINGS` of those are for a useless heading, which may be off by any angle, and may wander.
+    """
 
     velocity_m_per_s: np.ndarray  # complex, of each free gait
     step_factor: np.ndarray  # complex, of each step gait
@@ -29,7 +31,8 @@ class Gaits(NamedTuple):
 
 def gaits_of(parameters: Parameters) -> Gaits:
     speeds = (parameters.slow_m_per_s, parameters.fast_m_per_s, parameters.running_m_per_s)
-    velocity = np.r_[0, np.outer(speeds, np.exp(2j * np.pi * np.arange(HEADINGS) / HEADINGS)).ravel()]
+    compass = np.exp(2j * np.pi * np.arange(HEADINGS) / HEADINGS)
+    velocity = np.r_[0, np.outer(speeds, compass).ravel()]
     walking, running = slice(1, 1 + 2 * HEADINGS), slice(1 + 2 * HEADINGS, len(velocity))
     free_prior = np.zeros(len(velocity))
     free_prior[0], free_prior[running] = parameters.resting_share, parameters.running_share / HEADINGS
@@ -37,9 +40,9 @@ def gaits_of(parameters: Parameters) -> Gaits:
 
     biases = np.exp(1j * np.radians(parameters.heading_bias_sd_deg) * _BIASES_SD)
     strides = np.exp(parameters.stride_sd * _STRIDES_SD)
-    factor = np.r_[np.outer(strides, biases).ravel(), np.exp(1j * np.radians(_WRONG_HEADINGS_DEG))]
+    factor = np.r_[np.outer(strides, biases).ravel(), compass]
     usual = np.exp(-(_STRIDES_SD[:, None] ** 2 + _BIASES_SD**2) / 2).ravel()
-    wrong = np.full(len(_WRONG_HEADINGS_DEG), parameters.wrong_heading_odds / len(_WRONG_HEADINGS_DEG))
+    wrong = np.full(HEADINGS, parameters.wrong_heading_odds / HEADINGS)
     prior = np.r_[parameters.useless_steps_odds * free_prior, usual / usual.sum(), wrong]
 
     rates = np.zeros((len(prior), len(prior)))

@@ -67,7 +67,7 @@ class Parameters(NamedTuple):
     bias_drift_per_s: Rate = 0.02
     steps_m2_per_m: Rate = 0.15  # diffusion
     wall_survival_per_m: Probability = 0.03  # of the belief that steps push straight against a wall
-    wrong_heading_odds: Positive = 0.02
+    wrong_heading_odds: Positive = 0.05
     wrong_heading_change_per_s: Rate = 0.1
     useless_steps_odds: Positive = 0.002
     max_reckoning_s: Positive = 40.0  # steps bridge a gap this long; Android throttles Wi-Fi scans to one in 30 s

@@ -34,7 +34,7 @@ from selfloc_core.training.options import TrainingOptions
 from selfloc_core.training.train import train
 from selfloc_core.training.training_data import TrainingData
 from tests.benchmarks import rescorer
-from tests.motion import walking
+from tests.motion import scrambled, turned, walking
 from tests.selfloc_core.exchange.test_onnx import assert_same_fixes, exported
 
 AREA, NORTH_DEG, RADIOS = shapely.box(0, 0, 80, 50), 70, 60
@@ -80,13 +80,6 @@ def errors_m(model, motion, **options):
     return np.hypot(fixes["x"] - TEST["x"], fixes["y"] - TEST["y"])
 
 
-def turned(motion, by):
-    rng, result = np.random.default_rng(0), {key: samples.copy() for key, samples in motion.items()}
-    for samples in result.values():
-        samples["qz"] = np.sin(np.angle(np.exp(1j * (2 * np.arcsin(samples["qz"]) + by(rng, len(samples))))) / 2)
-    return result
-
-
 def test_the_bssids_of_a_radio_share_a_column_and_a_passer_by_has_none(model):
     assert sorted(model.site.radios.bssids) == sorted((f"r{radio}a", f"r{radio}b") for radio in range(RADIOS))
     assert len(model.site.channels) == 0
@@ -109,14 +102,14 @@ def test_the_reported_error_and_radius_hold_on_other_walks(model, lacking, motio
     assert np.mean(errors <= model.locate_scans(scans_of(TEST, motion))["radius"]) > 0.8
 
 
-def test_scrambled_headings_do_no_harm(model):
-    scrambled = turned(MOTION, lambda rng, count: rng.uniform(0, 2 * np.pi, count))
-    assert errors_m(model, scrambled).mean() <= 1.01 * errors_m(model, {}).mean()
+@pytest.mark.parametrize(("every_s", "tolerance"), [(0.02, 1.01), (1, 1.03)])
+def test_scrambled_headings_do_no_harm(model, every_s, tolerance):
+    assert errors_m(model, scrambled(MOTION, every_s)).mean() <= tolerance * errors_m(model, {}).mean()
 
 
 def test_a_phone_that_is_held_sideways_is_still_found(model):
-    sideways = turned(MOTION, lambda rng, count: np.pi / 2)
-    assert errors_m(model, sideways).mean() < 1.1 * errors_m(model, {}).mean()
+    sideways = {key: turned(samples, np.pi / 2) for key, samples in MOTION.items()}
+    assert errors_m(model, sideways).mean() < errors_m(model, {}).mean()
 
 
 def test_a_live_phone_gets_the_fixes_of_its_recording_and_moves_between_scans(model):

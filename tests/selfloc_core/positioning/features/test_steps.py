@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from selfloc_core.positioning.features.steps import Odometer, detect_steps, odometry
-from tests.motion import STRIDE_M, walking
+from tests.motion import STRIDE_M, turned, walking
 
 ROUTE = [(0, 0, 0), (10, 14, 0), (20, 14, 14)]
 SAMPLES = walking(ROUTE)
@@ -53,6 +53,19 @@ def test_steps_tell_nothing_on_wheels_in_a_pocket_or_with_a_wild_heading():
     assert np.isfinite(odometry(detect_steps(SAMPLES), times_s)).all()
     for samples in (on_wheels, in_a_pocket, wild):
         assert np.isnan(odometry(detect_steps(samples), times_s)).all()
+
+
+def test_steps_tell_nothing_while_the_heading_wanders_and_count_again_once_it_settles():
+    samples = walking([(0, 0, 0), (80, 112, 0)])
+    wandering = np.cumsum(np.random.default_rng(0).normal(0, 0.2, len(samples)) * (samples["time"] < 50))
+    assert np.isnan(odometry(detect_steps(turned(samples, wandering)), np.arange(25.0, 50))).all()
+    assert np.isfinite(odometry(detect_steps(turned(samples, wandering)), np.arange(72.0, 80))).all()
+
+
+def test_steps_count_with_a_swaying_hand_and_a_corner_every_ten_metres():
+    samples = walking([(7 * n, 10 * ((n + 1) // 2), 10 * (n // 2)) for n in range(10)])
+    sway = np.radians(25) * np.sin(np.pi * samples["time"] * 10 / 7 / STRIDE_M)
+    assert np.isfinite(odometry(detect_steps(turned(samples, sway)), np.arange(3.0, 60))).all()
 
 
 def test_a_gap_in_the_samples_is_not_taken_for_standing_still():
