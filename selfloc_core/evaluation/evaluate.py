@@ -16,7 +16,6 @@ from selfloc_core.common.progress import Report, ignore
 from selfloc_core.evaluation.grouping import Grouping
 from selfloc_core.evaluation.overlap import overlap, overlap_note
 from selfloc_core.evaluation.rooms import RoomResults, with_zones
-from selfloc_core.positioning.atlas import Atlas
 from selfloc_core.positioning.features.stream import Lacking
 from selfloc_core.positioning.model import Model
 from selfloc_core.scans.batch import Role, Scans, recording_digests
@@ -194,7 +193,7 @@ class Evaluator:
         if unseen.labelled.any():
             training = recordings[recordings.index.isin(learned)] if learned else recordings.query("role == 'train'")
             shared = overlap(pd.concat([training.assign(role=Role.TRAIN), tests.loc[np.unique(ids[~seen])]]))
-            basis, scans = Basis.TEST, _join_truth(self._locate(unseen, digests[~seen], report), unseen, atlas)
+            basis, scans = Basis.TEST, _join_truth(self._locate(unseen, digests[~seen], report), unseen, self.model)
         else:
             basis = Basis.HELD_OUT if self.model.provenance.measured else Basis.PREDICTED
             scans, shared = held_out_scans(self.model), 0
@@ -220,13 +219,21 @@ def evaluate(model: Model, survey: Survey, report: Report = ignore) -> Evaluatio
 
 def score(model: Model, scans: Scans, report: Report = ignore) -> pd.DataFrame:
     """Rows as in `Evaluation.scans`. Each fix draws on earlier scans of its recording, as it would live."""
-    return _join_truth(model.locate_scans(scans, report), scans, model.atlas)
+    return _join_truth(model.locate_scans(scans, report), scans, model)
 
 
-def _join_truth(fixes: pd.DataFrame, scans: Scans, atlas: Atlas) -> pd.DataFrame:
+def _join_truth(fixes: pd.DataFrame, scans: Scans, model: Model) -> pd.DataFrame:
     truth = scans.rows[["device", "floor", "x", "y"]].assign(place=place_numbers(scans))
     fixes = fixes.rename(columns={"x": "fix_x", "y": "fix_y", "floor": "fix_floor", "zone": "fix_zone"})
-    return with_zones(truth.join(fixes)[scans.labelled].reset_index(drop=True), atlas)
+    return _comparable(truth.join(fixes)[scans.labelled].reset_index(drop=True), model)
+
+
+def _comparable(scans: pd.DataFrame, model: Model) -> pd.DataFrame:
+    """Adds the zones, and moves each fix that is on the wrong floor to the same spot on the true floor's plan."""
+    scans, origins_m = with_zones(scans, model.atlas), pd.DataFrame(model.site.origins_m, model.site.floors)
+    shift_m = origins_m.reindex(scans["floor"]).to_numpy() - origins_m.reindex(scans["fix_floor"]).to_numpy()
+    scans[["fix_x", "fix_y"]] += np.nan_to_num(shift_m)
+    return scans
 
 
 def held_out_scans(model: Model, lacking: Lacking = Lacking.NOTHING) -> pd.DataFrame:
@@ -235,7 +242,7 @@ def held_out_scans(model: Model, lacking: Lacking = Lacking.NOTHING) -> pd.DataF
     truth = {"place": held_out.place, "device": "", "floor": floors[held_out.true_floor], "x": x, "y": y}
     radius_m = model.radius_scale(lacking) * held_out.radius_m
     fixes = pd.DataFrame({"fix_floor": floors[held_out.floor], "fix_x": fix_x, "fix_y": fix_y, "radius": radius_m})
-    return with_zones(pd.DataFrame(truth).join(fixes[np.isfinite(radius_m)]), model.atlas)
+    return _comparable(pd.DataFrame(truth).join(fixes[np.isfinite(radius_m)]), model)
 
 
 def _other_phones(model: Model) -> dict[str, Evaluation]:

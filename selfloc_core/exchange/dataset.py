@@ -22,7 +22,7 @@ FORMAT = "SelfLoc Survey scan table"
 FRAME = {
     "unit": "metre",
     "axes": "x right and y up on the floor plan",
-    "origin": "the site's own, shared by its floors",
+    "origin": "that of each floor's plan",
 }
 _HEAD_BYTES = 200
 _ROLES = {

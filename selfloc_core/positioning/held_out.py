@@ -1,13 +1,14 @@
 """The fixes that validation gave, which a model keeps, and the radius that they call for."""
 
 from dataclasses import dataclass, fields
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from selfloc_core.common.arrays import Floats, Ints
 from selfloc_core.common.checks import check_indices, check_numbers
+from selfloc_core.positioning.features.estimates import Estimates
+from selfloc_core.positioning.features.site import Site, floor_of
 
 _COVERAGE = 0.9
 _PRIOR_PLACES = 8
@@ -24,6 +25,14 @@ class HeldOut:
     xy_m: Floats
     floor: Ints
     radius_m: Floats  # the method's own, before calibration; infinite if it took the scan to be off the site
+    errors_m: Floats  # horizontal, even where the fix is on another floor whose plan is shifted
+
+    @classmethod
+    def of(cls, site: Site, place: Ints, truth: Floats, estimates: Estimates) -> Self:
+        true_floor, (xy_m, floor) = floor_of(truth), site.positions(estimates.targets)
+        errors_m = np.hypot(*(xy_m - site.origin_of(floor) - truth[:, :2]).T)
+        true_xy_m = truth[:, :2] + site.origin_of(true_floor)
+        return cls(place, true_xy_m, true_floor, xy_m, floor, estimates.radius_m, errors_m)
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
@@ -36,10 +45,7 @@ class HeldOut:
             check_indices(floor, self.place.shape, floors)
             check_numbers(xy_m, (len(self.place), 2))
         check_numbers(self.radius_m, self.place.shape, 1e-6, np.inf)
-
-    @cached_property
-    def errors_m(self) -> Floats:
-        return np.hypot(*(self.xy_m - self.true_xy_m).T)
+        check_numbers(self.errors_m, self.place.shape, 0)
 
     def radius_scale(self, *, near_one: bool) -> float:
         """What the method's radius must be multiplied by, to hold the true position 9 times in 10.

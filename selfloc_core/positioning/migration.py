@@ -27,6 +27,7 @@ def _from_1_to_2(description: dict[str, Any], arrays: Arrays) -> None:
     site = description["site"]
     site["areas_wkt"], site["pins"] = site.pop("outlines_wkt"), site.pop("anchors")
     site["origins_m"] = [site.pop("origin_m")] * len(site["floors"])
+    arrays["held_out.errors_m"] = np.linalg.norm(arrays["held_out.xy_m"] - arrays["held_out.true_xy_m"], axis=1)
     for name in unnest("held_out", arrays):
         arrays[f"held_out.0.{name}"] = arrays.pop(f"held_out.{name}")
     if "method.hearing" in arrays:

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from selfloc_core.errors import InputError
 from selfloc_core.positioning.features.dataset import Dataset
-from selfloc_core.positioning.features.site import MIN_PINS, floor_of
+from selfloc_core.positioning.features.site import MIN_PINS
 from selfloc_core.positioning.filter.grid_filter import GridFilter, Sequence
 from selfloc_core.positioning.filter.parameters import Weights
 from selfloc_core.positioning.held_out import HeldOut
@@ -88,11 +88,5 @@ def predicted_errors(method: Method[Any], data: Dataset, seed: int) -> HeldOut:
     no_wifi_scans = csr_array(np.zeros((len(cells), len(site.radios)), np.float32))
     found = grid_filter.locate_made_up(np.where(heard, values, np.nan), no_wifi_scans)
     found.off_site[:] = False  # they are noisier than the map expects, and withholding the worst would flatter it
-    estimates = grid_filter.estimates(found)
-    return HeldOut(
-        np.arange(len(cells)),
-        truth[:, :2] + site.origin_of(floor_of(truth)),
-        floor_of(truth),
-        *site.positions(estimates.targets),
-        estimates.radius_m / _RADIUS_MARGIN,
-    )
+    predicted = HeldOut.of(site, np.arange(len(cells)), truth, grid_filter.estimates(found))
+    return replace(predicted, radius_m=predicted.radius_m / _RADIUS_MARGIN)

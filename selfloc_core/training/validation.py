@@ -111,7 +111,4 @@ def _locate(method: Method[Any], held_out: Dataset, cut: Bools) -> HeldOut:
     pieces = pd.DataFrame(held_out.targets[rows, :2]).groupby(stream.recording[rows])
     walking = (pieces.transform("nunique") > 1).any(axis=1) & cut[rows]
     scored = ~(walking & (pieces.cumcount() < np.minimum(pieces.transform("size") // 2, _BURN_IN_SCANS))).to_numpy()
-    rows, estimates = rows[scored], estimates[scored]
-    truth = held_out.targets[rows]
-    true_xy_m = truth[:, :2] + site.origin_of(floor := floor_of(truth))
-    return HeldOut(held_out.place[rows], true_xy_m, floor, *site.positions(estimates.targets), estimates.radius_m)
+    return HeldOut.of(site, held_out.place[rows[scored]], held_out.targets[rows[scored]], estimates[scored])

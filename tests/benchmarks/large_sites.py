@@ -11,6 +11,7 @@ import typer
 from scipy.spatial import KDTree
 from sklearn.ensemble import ExtraTreesRegressor
 
+from selfloc_core.evaluation.evaluate import Basis, Evaluation, score
 from selfloc_core.positioning.file import model_to_bytes
 from selfloc_core.scans.batch import ROW_DEFAULTS, Scans
 from selfloc_core.scans.channels import Channels
@@ -34,10 +35,6 @@ def live_fixes_ms(model, scans):
     return 1000 * np.median(times_s)
 
 
-def errors_of(fixes, test):
-    return np.linalg.norm(fixes[["x", "y"]] - test.xy_m, axis=1)
-
-
 def other_phones(test):
     for every_s in (0.02, 1, 5, np.inf):
         yield f"headings scrambled every {every_s:g} s", replace(test, motion=scrambled(test.motion, every_s))
@@ -53,19 +50,16 @@ def measure(name, survey, test):
     yield f"{name}: peak memory", peak_gb(), "GB"
     yield f"{name}: the model", len(model_to_bytes(model)) / 1e6, "MB"
     for kind, asked in {"Wi-Fi alone": replace(test, motion={}), "with motion": test}.items():
-        fixes = model.locate_scans(asked)
-        errors_m = errors_of(fixes, test)
-        yield f"{name}, {kind}: mean error", np.nanmean(errors_m), "m"
-        yield f"{name}, {kind}: inside the radius", 100 * np.mean(errors_m <= fixes["radius"]), "%"
-        yield f"{name}, {kind}: right floor", 100 * np.mean(fixes["floor"] == test.rows["floor"]), "%"
+        result = Evaluation(Basis.TEST, score(model, asked))
+        yield f"{name}, {kind}: mean error", result.overall.mean_m, "m"
+        yield f"{name}, {kind}: inside the radius", 100 * result.covered, "%"
+        yield f"{name}, {kind}: right floor", 100 * result.right_floor, "%"
         yield f"{name}, {kind}: one live fix", live_fixes_ms(model, asked), "ms"
         if not test.motion:
             break
     yield f"{name}: the error that training reports", model.held_out.errors_m.mean(), "m"
-    if test.motion:
-        yield f"{name}, smoothed: mean error", np.nanmean(errors_of(model.locate_scans(test, smooth=True), test)), "m"
-        for kind, asked in other_phones(test):
-            yield f"{name}, {kind}: mean error", np.nanmean(errors_of(model.locate_scans(asked), test)), "m"
+    for kind, asked in other_phones(test) if test.motion else ():
+        yield f"{name}, {kind}: mean error", Evaluation(Basis.TEST, score(model, asked)).overall.mean_m, "m"
 
 
 def mall(folder):

@@ -11,7 +11,7 @@ from selfloc_core.positioning.radio_map.radio_positions import fit_positions
 
 _MIN_STRENGTH_DB = 20.0
 _MIN_RADIOS, _MAX_RADIOS = 10, 100
-_MIN_IMPROVEMENT = 2.0  # floors that do line up still differ, since each survey pulls the radios toward its own walks
+_MIN_IMPROVEMENT = 2.5  # floors that do line up still differ, since each survey pulls the radios toward its own walks
 
 
 def fit_floor_offsets(strengths: csr_array, xy_m: Floats, floor: Ints, floors: int) -> Floats:

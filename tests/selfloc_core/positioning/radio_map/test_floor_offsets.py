@@ -11,6 +11,7 @@ from shapely.affinity import translate
 
 from floorplans.georeference import Georeference
 from floorplans.zones import Zone
+from selfloc_core.evaluation.evaluate import Basis, Evaluation, held_out_scans, score
 from selfloc_core.exchange.onnx_model.running import OnnxModel
 from selfloc_core.positioning.atlas import Atlas
 from selfloc_core.positioning.file import model_from_bytes, model_to_bytes
@@ -61,6 +62,21 @@ def test_a_shifted_plan_is_located_as_well_as_an_aligned_one(aligned, shifted):
     assert median_error_m(shifted, moved(above, SHIFT_M)) < 1.1 * median_error_m(aligned, above)
     assert median_error_m(shifted, unsurveyed) < 1.3 * median_error_m(aligned, unsurveyed)
     assert np.median(shifted.held_out.errors_m) < 1.2 * np.median(aligned.held_out.errors_m)
+
+
+def test_a_fix_on_the_wrong_floor_errs_only_by_its_distance_across_the_building(shifted):
+    below = on_floor(TEST.query("x < 50"), "0")
+    mistaken = Evaluation(Basis.TEST, score(shifted, from_table(moved(below, SHIFT_M).assign(floor="1")).scans))
+    assert mistaken.right_floor < 0.3
+    assert mistaken.overall.mean_m < 10
+    assert (shifted.held_out.floor != shifted.held_out.true_floor).any()
+    validated = Evaluation(Basis.HELD_OUT, held_out_scans(shifted))
+    np.testing.assert_allclose(validated.errors_m, shifted.held_out.errors_m, atol=1e-3)
+
+
+def test_no_plan_is_shifted_if_some_positions_have_no_floor():
+    scans = from_table(pd.concat([BELOW, moved(ABOVE, SHIFT_M), TEST])).scans
+    assert len(set(TrainingData(scans).site(TrainingOptions()).origins_m)) == 1
 
 
 def test_the_onnx_file_gives_positions_zones_and_degrees_on_each_floors_own_plan(shifted, tmp_path):
