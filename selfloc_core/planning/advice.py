@@ -24,8 +24,7 @@ def expected_errors_m(model: Model, floor: str, xy_m: Floats) -> Floats:
     """
     site, held_out, targets = model.site, model.held_out, model.site.targets_at(floor, xy_m)
     sample = slice(None, None, 1 + len(held_out.place) // _CALIBRATION_SCANS)
-    true_m = held_out.true_xy_m - site.origin_of(held_out.true_floor)
-    validated = np.column_stack([true_m, np.eye(len(site.floors))[held_out.true_floor]])
+    validated = site.targets_from(held_out.true_xy_m, np.eye(len(site.floors))[held_out.true_floor])
     errors_m, where_validated_m = np.split(_spreads_m(model, np.vstack([targets, validated[sample]])), [len(targets)])
     errors_m *= held_out.errors_m.mean() / where_validated_m.mean()
     if site.channels.rtt or model.replay is None or not model.replay.labelled.any():

@@ -88,10 +88,10 @@ class TrainingData:
         return Site(channels, cleaner, origins, floors, tuple(areas_wkt), pins, phones, radios)
 
     def _floor_offsets_m(self, floors: tuple[str, ...], radios: Radios) -> Floats:
-        scans = self.scans.where(self.scans.labelled)
-        if (scans.rows["floor"] == "").any():  # a position with no floor needs one frame for all
+        floorless = self.scans.labelled & (self.scans.rows["floor"] == "")  # these need one frame for all floors
+        if len(floors) < 2 or not radios or floorless.any():
             return np.zeros((len(floors), 2))
-        scans = scans.thinned(_MAX_ALIGNING_SCANS)
+        scans = self.scans.where(self.scans.labelled).thinned(_MAX_ALIGNING_SCANS)
         floor = pd.Index(floors).get_indexer(pd.Index(scans.rows["floor"]))
         return fit_floor_offsets(radios.measure(scans), scans.xy_m, floor, len(floors))
 

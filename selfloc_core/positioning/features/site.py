@@ -114,14 +114,16 @@ class Site:
         """(n, target_size), NaN for unlabelled scans. An unknown floor weighs all floors alike."""
         on_floor = scans.rows["floor"].to_numpy()[:, None] == np.array(self.floors, object)
         weights = np.where(on_floor.any(axis=1, keepdims=True), on_floor, 1 / len(self.floors))
-        targets = np.column_stack([scans.xy_m - weights @ self.origins_m, weights])
-        return np.where(scans.labelled[:, None], targets, np.nan)
+        return np.where(scans.labelled[:, None], self.targets_from(scans.xy_m, weights), np.nan)
 
     def targets_at(self, floor: str, xy_m: Floats) -> Floats:
         if floor not in self.floors:
             raise InputError(f"The model knows no floor {floor!r}: capture some points there, and train again.")
-        weights = np.tile(np.array(self.floors) == floor, (len(xy_m), 1))
-        return np.column_stack([xy_m - weights @ self.origins_m, weights])
+        return self.targets_from(xy_m, np.tile(np.array(self.floors) == floor, (len(xy_m), 1)))
+
+    def targets_from(self, xy_m: Floats, floor_weights: Floats) -> Floats:
+        """From (n, 2) positions on the floors' plans, and (n, floors) weights."""
+        return np.column_stack([xy_m - floor_weights @ self.origins_m, floor_weights])
 
     def positions(self, targets: Floats) -> tuple[Floats, Ints]:
         """From estimated targets to positions in the survey's metres, inside the area, and floor numbers."""

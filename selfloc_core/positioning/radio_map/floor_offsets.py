@@ -17,7 +17,7 @@ _MIN_IMPROVEMENT = 2.5  # floors that do line up still differ, since each survey
 def fit_floor_offsets(strengths: csr_array, xy_m: Floats, floor: Ints, floors: int) -> Floats:
     """(floors, 2): the shift of each floor's plan. Floors join one by one, first those that share the most radios."""
     offsets_m = np.zeros((floors, 2))
-    if floors < 2 or not strengths.nnz:
+    if not strengths.nnz:
         return offsets_m
     surveyed = {number: floor == number for number in np.unique(floor).tolist()}
     loudest = {number: strengths[on].max(axis=0).toarray() for number, on in surveyed.items()}
