@@ -65,7 +65,8 @@ def read_incoming(
     as_test = role is None and _is_test_name(path.name)
     if log := read_phone_log(path):
         scans, waypoints = log.scans.assign(role=role.value if role else ""), log.waypoints
-        unplaced = Incoming(scans, [totals(scans), *log.notes], name=path.name)
+        motion = f"Motion samples: {sum(map(len, scans.motion.values())):,}"
+        unplaced = Incoming(scans, [totals(scans), motion, *log.notes], name=path.name)
         return replace(unplaced, waypoints=waypoints, named_as_test=as_test) if len(waypoints) else unplaced
     table = read_table(path, layout, cell_m=cell_m, report=report)
     header, scans, degrees = table.header, table.scans, table.degrees

@@ -71,7 +71,7 @@ def imported(survey, tmp_path, text, name="walk.txt"):
 def test_a_log_is_placed_by_its_steps_and_has_only_fresh_readings(survey, tmp_path, text, name, floor):
     [(_, summary)] = imported(survey, tmp_path, text, name).summaries
     scans = load_scans(survey)
-    assert "Cached readings left out: 7" in summary
+    assert {"Cached readings left out: 7", f"Motion samples: {len(SAMPLES):,}"} < set(summary)
     assert [[reading.ap for reading in scan.readings] for scan in scans] == [[FRESH, REPEATED], *[[FRESH]] * 3]
     assert [scan.readings[0].rssi_dbm for scan in scans] == [-44, -48, -52, -58]
     assert set(scans.rows["floor"]) == {floor}
