@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from selfloc_core.common.files import check_output, check_writable
+from selfloc_core.common.names import short_list
 from selfloc_core.common.progress import Progress, Report
 from selfloc_core.errors import InputError
 from selfloc_core.evaluation.grouping import Grouping
@@ -160,7 +161,10 @@ def update(
         result = update_model(model, scans, report)
     for what, aps in vars(result.changes).items():
         print(f"Access points that have {what}: {', '.join(aps) or 'none'}")
-    write_model(model_to_bytes(result.accepted_model()), out)
+    updated = result.accepted_model()
+    write_model(model_to_bytes(updated), out)
+    if unlearned := sorted(set(result.changes.appeared) - set(updated.site.aps)):
+        print(f"Not learned, since only ranges can be learned without labels: {short_list(unlearned)}")
     print(f"The error at held-out points is {result.figures}. Wrote {out}.")
 
 

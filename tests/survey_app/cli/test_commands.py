@@ -74,11 +74,14 @@ def test_evaluate_says_when_the_survey_had_no_part_in_the_figures(selfloc):
     assert "no test points" not in selfloc("evaluate other.survey site.model")[1]
 
 
-def test_update_names_the_ap_that_appeared(selfloc):
+def test_update_names_the_aps_that_appeared_and_those_that_it_cannot_learn(selfloc):
     selfloc("train site.survey --method radio-map --out old.model")
-    unlabelled(stops(BETWEEN, aps=APS | {"lobby": (9, 9)})).rename(columns="log {}".format).to_csv("later.csv")
+    later = unlabelled(stops(BETWEEN, aps=APS | {"lobby": (9, 9), "cafe": (1, 9)})).drop(columns="cafe rtt (m)")
+    later.rename(columns="log {}".format).to_csv("later.csv")
     Path("log.toml").write_text('[columns]\n"log {} rtt (m)" = "{} rtt (m)"\n"log {} rssi (dBm)" = "{} rssi (dBm)"')
-    assert "have appeared: lobby" in selfloc("update old.model later.csv --layout log.toml --out new.model")[1]
+    said = selfloc("update old.model later.csv --layout log.toml --out new.model")[1]
+    assert "have appeared: cafe, lobby\n" in said
+    assert "without labels: cafe\n" in said
 
 
 def test_a_pin_in_a_building_asks_for_the_floor(selfloc):
