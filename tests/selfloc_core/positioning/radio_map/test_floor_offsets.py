@@ -74,6 +74,14 @@ def test_a_fix_on_the_wrong_floor_errs_only_by_its_distance_across_the_building(
     np.testing.assert_allclose(validated.errors_m, shifted.held_out.errors_m, atol=1e-3)
 
 
+def test_each_floor_places_the_radios_by_its_own_scans():
+    mirrored = ABOVE.assign(x=80 - ABOVE["x"])
+    scans = from_table(pd.concat([on_floor(ABOVE, "0"), mirrored.assign(recording=mirrored["recording"] + "m")])).scans
+    below_m, above_m = train(TrainingData(scans), TrainingOptions("radio-map")).method.filter.map.rssi.radio_xy_m
+    assert np.corrcoef(below_m[:, 0], above_m[:, 0])[0, 1] < -0.9
+    assert np.corrcoef(below_m[:, 1], above_m[:, 1])[0, 1] > 0.9
+
+
 def test_no_plan_is_shifted_if_some_positions_have_no_floor():
     scans = from_table(pd.concat([BELOW, moved(ABOVE, SHIFT_M), TEST])).scans
     assert len(set(TrainingData(scans).site(TrainingOptions()).origins_m)) == 1
