@@ -97,20 +97,20 @@ def features_of(tables: RssiTables, heard: Heard, match: Match, knots: Ints) -> 
 def corrections_for(features: Features, weights: Floats) -> Floats:
     """One hidden layer of rectified units, averaged over the radios."""
     of_knots, of_radios, of_pairs, shares = features
-    corrections, from_knots = np.zeros(of_knots.shape[1], f32), np.empty(of_knots.shape[1], f32)
-    for unit in weights:
-        from_knots[:] = 0
+    corrections, from_knots = np.zeros(of_knots.shape[1], f32), np.zeros((len(weights), of_knots.shape[1]), f32)
+    for u, unit in enumerate(weights):
         for feature in range(len(of_knots)):
-            for k in range(len(from_knots)):
-                from_knots[k] += unit[feature] * of_knots[feature, k]
-        a, b, c, d, output = unit[-5], unit[-4], unit[-3], unit[-2], unit[-1]
-        for i in range(len(shares)):
-            from_radio, pairs, gain = f32(0), of_pairs[i], output * shares[i]
+            for k in range(len(corrections)):
+                from_knots[u, k] += unit[feature] * of_knots[feature, k]
+    for i in range(len(shares)):  # outermost, so that a radio's features stay in the processor's cache
+        for u in range(len(weights)):
+            unit, pairs, from_knot, from_radio = weights[u], of_pairs[i], from_knots[u], f32(0)
+            a, b, c, d, gain = unit[-5], unit[-4], unit[-3], unit[-2], unit[-1] * shares[i]
             for feature in range(of_radios.shape[1]):
                 from_radio += unit[len(of_knots) + feature] * of_radios[i, feature]
-            for k in range(len(from_knots)):
+            for k in range(len(corrections)):
                 from_pair = a * pairs[0, k] + b * pairs[1, k] + c * pairs[2, k] + d * pairs[3, k]
-                hidden = from_knots[k] + from_radio + from_pair
+                hidden = from_knot[k] + from_radio + from_pair
                 corrections[k] += gain * (hidden if hidden > 0 else f32(0))
     return corrections
 
