@@ -23,16 +23,17 @@ from tests.motion import scrambled
 
 
 def live_fixes_ms(model, scans):
-    """Each with the motion since the last."""
-    times_s = []
+    """The medians of a fix, and of finding the steps in the motion that came since the last."""
+    fixes_s, steps_s = [], []
     for name in scans.rows["recording"].unique()[::3]:
         tracker, samples, last_s = model.tracker(), scans.motion.get((name, "")), -np.inf
         for scan in scans.where(scans.rows["recording"] == name):
             if samples is not None:
-                tracker.add_motion(samples[(last_s < samples["time"]) & (samples["time"] <= scan.time_s)])
-            times_s.append(timed(tracker.observe, scan)[1])
+                new = samples[(last_s < samples["time"]) & (samples["time"] <= scan.time_s)]
+                steps_s.append(timed(tracker.add_motion, new)[1])
+            fixes_s.append(timed(tracker.observe, scan)[1])
             last_s = scan.time_s
-    return 1000 * np.median(times_s)
+    return 1000 * np.median(fixes_s), 1000 * np.median(steps_s or 0)
 
 
 def other_phones(test):
@@ -54,7 +55,10 @@ def measure(name, survey, test):
         yield f"{name}, {kind}: mean error", result.overall.mean_m, "m"
         yield f"{name}, {kind}: inside the radius", 100 * result.covered, "%"
         yield f"{name}, {kind}: right floor", 100 * result.right_floor, "%"
-        yield f"{name}, {kind}: one live fix", live_fixes_ms(model, asked), "ms"
+        fix_ms, steps_ms = live_fixes_ms(model, asked)
+        yield f"{name}, {kind}: one live fix", fix_ms, "ms"
+        if asked.motion:
+            yield f"{name}, {kind}: finding the steps before it", steps_ms, "ms"
         if not test.motion:
             break
     yield f"{name}: the error that training reports", model.held_out.errors_m.mean(), "m"
