@@ -16,6 +16,7 @@ from selfloc_core.positioning.filter.motion_model import (
     anywhere,
     marginals,
     propagate,
+    wrong_heading_probability,
 )
 from selfloc_core.positioning.filter.network import Network, network_estimate, no_estimate
 from selfloc_core.positioning.filter.off_site import (
@@ -188,7 +189,10 @@ def update(model: StateSpaceModel, prior: Prior, measured: Measurement, time_s: 
     posterior = reported = pruned(cells, _bayes_rule(pyramid.cells, cells, likelihood, log_prior, exponents))
     if not measured.ranged and exponents.likelihood < 1:
         # Where errors are correlated in time, the latest scan counts for more than it will once others follow it.
-        rest = parameters.latest_share if stepping and prior.elapsed_s < math.inf else 1.0
+        doubt = 1.0
+        if stepping and prior.elapsed_s < math.inf:
+            doubt = min(wrong_heading_probability(prior.prediction) / parameters.doubtful_heading, 1.0)
+        rest = parameters.latest_share + doubt * (1 - parameters.latest_share)
         share = exponents.likelihood + f32(rest) * (f32(1) - exponents.likelihood)
         latest = Exponents(share, exponents.prediction, exponents.cell_prior)
         reported = pruned(cells, _bayes_rule(pyramid.cells, cells, likelihood, log_prior, latest))

@@ -75,6 +75,12 @@ def marginals(pyramid: MapPyramid, prediction: Prediction) -> tuple[Floats, Floa
 
 
 @inner
+def wrong_heading_probability(prediction: Prediction) -> float:
+    """Of a prediction that followed steps."""
+    return float(_total(prediction.probabilities[-HEADINGS:]) / (_total(prediction.probabilities) + TINY))
+
+
+@inner
 def propagate(
     pyramid: MapPyramid,
     motion: MotionModel,

@@ -67,8 +67,8 @@ class Parameters(NamedTuple):
     bias_drift_per_s: Rate = 0.02
     steps_m2_per_m: Rate = 0.15  # diffusion
     wall_survival_per_m: Probability = 0.03  # of the belief that steps push straight against a wall
-    wrong_heading_odds: Positive = 0.05
-    wrong_heading_change_per_s: Rate = 0.1
+    wrong_heading_odds: Positive = 0.1
+    wrong_heading_change_per_s: Rate = 0.03
     useless_steps_odds: Positive = 0.002
     max_reckoning_s: Positive = 40.0  # steps bridge a gap this long; Android throttles Wi-Fi scans to one in 30 s
     # The trend of the radios' strengths along the steps
@@ -90,6 +90,7 @@ class Parameters(NamedTuple):
     stepping_correlation_s: Positive = 32.0  # longer, since steps keep the shape of the track
     first_share: Probability = 0.5  # of a Wi-Fi scan that starts a track with steps
     latest_share: Probability = 0.5  # of the rest, that the latest Wi-Fi scan gets for its own fix; without steps, all
+    doubtful_heading: Probability = 0.25  # it also gets all once the heading is this likely to be wrong
     lost_track: Positive = 7.0  # a scan that favours another place by more than this log-likelihood counts for more
     # The fix
     min_block_log_odds: LogLikelihood = -11.0  # against the likeliest block; the cells of the rest are skipped

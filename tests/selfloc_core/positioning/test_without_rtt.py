@@ -102,7 +102,7 @@ def test_the_reported_error_and_radius_hold_on_other_walks(model, lacking, motio
     assert np.mean(errors <= model.locate_scans(scans_of(TEST, motion))["radius"]) > 0.8
 
 
-@pytest.mark.parametrize(("every_s", "tolerance"), [(0.02, 1.01), (1, 1.03)])
+@pytest.mark.parametrize(("every_s", "tolerance"), [(0.02, 1.01), (1, 1.03), (10, 1.06), (np.inf, 0.75)])
 def test_scrambled_headings_do_no_harm(model, every_s, tolerance):
     assert errors_m(model, scrambled(MOTION, every_s)).mean() <= tolerance * errors_m(model, {}).mean()
 
