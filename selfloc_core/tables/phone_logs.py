@@ -63,7 +63,8 @@ class _Lines:
             re.sub(r"{([a-z]+)}", lambda name: f"(?P<{name[1]}>{_NUMBER})", part).replace(" ", delimiter)
             for part in (start, rest)
         )
-        line = re.compile(rf"^{start}{delimiter}(?:{rest}(?=[{delimiter}\s]|\Z))?", re.MULTILINE)
+        # A number at the very end of the file may have been cut short.
+        line = re.compile(rf"^{start}{delimiter}(?:{rest}(?=[{delimiter}\s]))?", re.MULTILINE)
         found = pd.DataFrame(line.findall(self._text), columns=list(line.groupindex), dtype="str")
         whole = found.iloc[:, -1] != ""
         self.damaged += int((~whole).sum())

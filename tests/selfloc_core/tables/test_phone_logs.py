@@ -38,7 +38,7 @@ def trace():
         lines.append(f"{ms(time_s)}\tTYPE_ROTATION_VECTOR\t{qx}\t{qy}\t{qz}\t3")
     for time_s in SCAN_TIMES_S:
         lines += [f"{ms(time_s)}\tTYPE_WIFI\t\t{ap}\t{rssi}\t5220\t{ms(at_s)}" for ap, rssi, at_s in sightings(time_s)]
-    return "\n".join(lines)
+    return "\n".join([*lines, f"#\tendTime:{ms(17)}"])
 
 
 def get_sensor_data(frequency="2412;", sign=1, marks=((0, 0, 0, 2), (16, 10, 10, 2)), every=1):
@@ -111,6 +111,19 @@ def test_slow_motion_and_a_line_that_was_cut_short_cost_no_scan(survey, tmp_path
     assert {"Damaged lines passed over: 1", "POSI lines with no position: 1"} < set(summary)
     assert any("motion is left out, since the motion has 5 different times" in line for line in summary)
     assert len(load_scans(survey)) == len(SCAN_TIMES_S)
+
+
+@pytest.mark.parametrize(
+    ("text", "cut"),
+    [(trace(), f"{START_MS + 9000}\tTYPE_WAYPOINT\t10.5\t1"), (get_sensor_data(), f"WIFI;18;917.9;a;{FRESH};2412;-4")],
+    ids=["waypoint", "reading"],
+)
+def test_a_last_number_that_was_cut_short_is_not_used(tmp_path, text, cut):
+    (tmp_path / "whole.txt").write_text(text)
+    (tmp_path / "cut.txt").write_text(f"{text}\n{cut}")
+    whole, found = (read_phone_log(tmp_path / name) for name in ("whole.txt", "cut.txt"))
+    assert (len(found.waypoints), len(found.scans.readings)) == (len(whole.waypoints), len(whole.scans.readings))
+    assert "Damaged lines passed over: 1" in found.notes
 
 
 def test_a_log_with_no_scans_is_refused_and_a_table_is_no_log(survey, tmp_path):
