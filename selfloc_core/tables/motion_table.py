@@ -30,6 +30,7 @@ _REQUIRED = ("time", *ACCELERATION, *ROTATION)
 _MAX_VALUE = 1e6
 _MIN_SAMPLES_TO_JUDGE = 10
 _CLOCK_SLACK_S = 5.0
+_STALE_ROTATION_S = 2.0  # as in the collector; an older heading would send the steps astray
 _ROWS_PER_PIECE = 200_000
 
 
@@ -123,10 +124,14 @@ def motion_samples(rows: pd.DataFrame, recording: str) -> Records:
     if accelerating.empty or turning.empty:
         missing = ", ".join(ACCELERATION if accelerating.empty else ROTATION)
         raise InputError(f"no sample{of} has {missing}: record both the accelerometer and the rotation vector.")
+    latest = np.searchsorted(turning["time"], accelerating["time"], side="right").clip(min=1) - 1
+    paired = np.abs(accelerating["time"].to_numpy() - turning["time"].to_numpy()[latest]) < _STALE_ROTATION_S
+    if not paired.any():
+        raise InputError(f"the accelerations and rotations{of} are never of the same time: put both on one clock.")
+    accelerating, latest = accelerating[paired], latest[paired]
     rotation = turning[list(ROTATION)].to_numpy()
     if "qw" in turning:  # q and -q are one rotation, and the three stored parts stand for the one with qw >= 0
         rotation = np.where(turning[["qw"]] < 0, -rotation, rotation)
-    latest = np.searchsorted(turning["time"], accelerating["time"], side="right").clip(min=1) - 1
     samples = np.zeros(len(accelerating), MOTION_SAMPLE)
     for name in ("time", *ACCELERATION):
         samples[name] = accelerating[name]
@@ -170,8 +175,9 @@ def _measured(column: pd.Series, numbers: cells.Numbers) -> Floats:
 
 
 def _check_samples(samples: Records, of: str, *, judge: bool) -> None:
-    if np.linalg.norm([samples[name] for name in ROTATION], axis=0).max() > MAX_ROTATION_LENGTH:
-        raise InputError(f"qx, qy and qz{of} are no part of a unit quaternion: give Android's rotation vector.")
+    if (too_long := np.linalg.norm([samples[name] for name in ROTATION], axis=0) > MAX_ROTATION_LENGTH).any():
+        when = f"at {samples['time'][too_long][0]:.2f} s"
+        raise InputError(f"qx, qy and qz{of} {when} are no part of a unit quaternion: give Android's rotation vector.")
     if not judge:
         return
     period_s = np.median(np.diff(samples["time"])) if len(samples) > 1 else np.inf

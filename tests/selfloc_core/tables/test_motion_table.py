@@ -53,6 +53,12 @@ def test_other_ways_to_write_the_same_motion(table):
     pd.testing.assert_frame_equal(samples(table), EXPECTED)
 
 
+def test_the_motion_ends_soon_after_the_rotations_do():
+    table = MOTION.copy()
+    table.loc[table["time"] > 100.51, ["qx", "qy", "qz"]] = np.nan
+    assert samples(table)["time"].max() == pytest.approx(102.5, abs=0.03)
+
+
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
@@ -62,8 +68,9 @@ def test_other_ways_to_write_the_same_motion(table):
         (MOTION.assign(time=MOTION["time"].round()), "keep the times' decimals"),
         (MOTION.assign(az=MOTION["az"] / 9.81), "in g"),
         (MOTION.assign(az=MOTION["az"] - 9.81), "gravity removed"),
-        (MOTION.assign(qz=90.0), "unit quaternion"),
+        (MOTION.assign(qz=MOTION["qz"].mask(MOTION["time"] == 101, 90)), "101.00 s are no part of a unit quaternion"),
         (MOTION.assign(qz=np.nan), "record both"),
+        (pd.concat([MOTION.assign(qz=np.nan), MOTION.assign(az=np.nan, time=0.0)]), "never of the same time"),
         (MOTION.drop(columns="qy"), "'qy' is missing"),
         (MOTION.assign(time=MOTION["time"].mask(MOTION.index == 4)), "data row 5, column 'time'"),
         (MOTION.assign(ax="fast"), "'fast' in data row 1, column 'ax'"),
