@@ -198,6 +198,14 @@ def motion_path(table: Path) -> tuple[Path, bool]:
     return path, described.is_file() and msgspec.json.encode(path.name) in described.read_bytes()
 
 
+def exported_motion(table: Path) -> Path | None:
+    """The file that an export wrote beside the table, if it is still there."""
+    if not (table.name.lower().endswith(SUFFIXES) and has_description(table)):
+        return None
+    path, written = motion_path(table)
+    return path if written and path.is_file() else None
+
+
 def _extent(rows: pd.DataFrame, floor: str) -> dict[str, list[float]]:
     xy = rows.loc[rows["floor"] == floor, ["x", "y"]].dropna()
     return {f"{axis}_m": [float(xy[axis].min()), float(xy[axis].max())] for axis in "xy" if len(xy)}

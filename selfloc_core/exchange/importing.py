@@ -13,7 +13,7 @@ from selfloc_core.common.names import short_list
 from selfloc_core.common.progress import Report, ignore
 from selfloc_core.errors import InputError
 from selfloc_core.exchange import cautions
-from selfloc_core.exchange.dataset import has_description
+from selfloc_core.exchange.dataset import exported_motion, has_description
 from selfloc_core.exchange.placing import in_metres, placed
 from selfloc_core.scans.batch import Role, Scans
 from selfloc_core.scans.motion import in_time_order
@@ -194,6 +194,14 @@ def _with_motion(tables: list[Incoming], motion: MotionTable) -> tuple[list[Inco
     return moving, summary + [f"Left out, since they have no scans: {short_list(others)}"] * bool(others)
 
 
+def _with_own_motion(table: Incoming, path: Path) -> Incoming:
+    if (beside := exported_motion(path)) is None:
+        return table
+    scans = read_motion_table(beside).attached_to(table.scans)
+    note = f"Motion samples, from {beside.name}: {sum(map(len, scans.motion.values())):,}"
+    return replace(table, scans=scans, summary=[*table.summary, note])
+
+
 def _with_positions(survey: Survey, table: Incoming, fallback_floor: str) -> tuple[Incoming, list[Edit]]:
     """Also returns the edits that undo what it did to the survey."""
     if table.in_degrees:
@@ -282,7 +290,7 @@ def read_files(
     tables, motion = [], []
     for path, layout in layouts:
         try:
-            tables.append(read_incoming(path, layout, role=role, cell_m=cell_m, report=report))
+            tables.append(_with_own_motion(read_incoming(path, layout, role=role, cell_m=cell_m, report=report), path))
         except LayoutNeeded as error:
             if not isinstance(error, UnclearHeader) or not is_motion_header(read_head(path).names):
                 error.path = path

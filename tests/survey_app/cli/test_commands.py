@@ -59,6 +59,10 @@ def test_import_and_predict_take_motion(selfloc):
     assert "one clock" in selfloc("import site.survey walk.csv --motion late.csv")[2]
     assert "may mean either" in selfloc("import site.survey walk.csv walk.csv --motion motion.csv")[2]
     assert f"motion samples {len(motion)}," in selfloc("import site.survey walk.csv --motion motion.csv")[1]
+    assert selfloc("export site.survey all.parquet")[0] == 0
+    assert f"from all.motion.parquet: {len(motion)}" in selfloc("import copy.survey all.parquet")[1]
+    assert selfloc("export copy.survey again.parquet")[0] == 0
+    pd.testing.assert_frame_equal(pd.read_parquet("again.motion.parquet"), pd.read_parquet("all.motion.parquet"))
     selfloc("train site.survey --method knn --out site.model")
     assert "one clock" in selfloc("predict site.model walk.csv --motion late.csv --out fixes.csv")[2]
     assert "own input" in selfloc("predict site.model walk.csv --motion motion.csv --out motion.csv")[2]
