@@ -217,9 +217,9 @@ def evaluate(model: Model, survey: Survey, report: Report = ignore) -> Evaluatio
     return Evaluator(model).evaluate(survey, report)
 
 
-def score(model: Model, scans: Scans, report: Report = ignore) -> pd.DataFrame:
-    """Rows as in `Evaluation.scans`. Each fix draws on earlier scans of its recording, as it would live."""
-    return _join_truth(model.locate_scans(scans, report), scans, model)
+def score(model: Model, scans: Scans, report: Report = ignore, *, smooth: bool = False) -> pd.DataFrame:
+    """Rows as in `Evaluation.scans`. Unless `smooth`, each fix draws only on earlier scans, as it would live."""
+    return _join_truth(model.locate_scans(scans, report, smooth=smooth), scans, model)
 
 
 def _join_truth(fixes: pd.DataFrame, scans: Scans, model: Model) -> pd.DataFrame:

@@ -71,6 +71,7 @@ class Prior(NamedTuple):
     prediction: Prediction
     of_cells: Floats
     of_blocks: Floats
+    wrong_heading: float  # its probability; NaN if there was no previous position
 
 
 class State(NamedTuple):
@@ -81,6 +82,7 @@ class State(NamedTuple):
     time_s: float
     odometry: Floats
     posterior: Posterior
+    reported: Posterior  # as in `Update`
     offset: OffsetBelief
     off_site: OffSiteBelief
     floor_votes: Floats
@@ -104,7 +106,7 @@ class Update(NamedTuple):
 def initial_state(pyramid: MapPyramid, offset: OffsetBelief) -> State:
     nowhere = Posterior(np.zeros(0, np.uint32), np.zeros(0, f32))
     prior, votes = _uninformed(pyramid, math.nan, offset), np.zeros(pyramid.rssi.floor_vote.shape[1], f32)
-    return State(prior, 0, math.nan, np.full(3, np.nan), nowhere, offset, on_site(), votes)
+    return State(prior, 0, math.nan, np.full(3, np.nan), nowhere, nowhere, offset, on_site(), votes)
 
 
 @compiled
@@ -136,7 +138,7 @@ def run_filter(model: StateSpaceModel, inputs: Inputs, state: State, found: Posi
         outside_m = outside_error_m(off_site, found.xy_m[index], parameters)
         if found.off_site[index] or outside_m > found.expected_error_m[index]:
             found.expected_error_m[index], offset = max(outside_m, found.expected_error_m[index]), prior.offset
-        state = State(prior, count, time_s, inputs.odometry[row].copy(), posterior, offset, off_site, votes)
+        state = State(prior, count, time_s, inputs.odometry[row].copy(), posterior, reported, offset, off_site, votes)
     return state
 
 
@@ -163,7 +165,8 @@ def predict(model: StateSpaceModel, inputs: Inputs, state: State, row: int) -> P
     control = Control(elapsed_s, from_m, to_m, walked_m, trend, inputs.direction)
     prediction = propagate(model.pyramid, model.motion, state.prior.prediction, state.posterior, control, parameters)
     of_cells, of_blocks = marginals(model.pyramid, prediction)
-    return Prior(time_s, elapsed_s, state.offset, prediction, of_cells, of_blocks)
+    wrong_heading = wrong_heading_probability(model.motion.gaits, prediction)
+    return Prior(time_s, elapsed_s, state.offset, prediction, of_cells, of_blocks, wrong_heading)
 
 
 @inner
@@ -189,10 +192,8 @@ def update(model: StateSpaceModel, prior: Prior, measured: Measurement, time_s: 
     posterior = reported = pruned(cells, _bayes_rule(pyramid.cells, cells, likelihood, log_prior, exponents))
     if not measured.ranged and exponents.likelihood < 1:
         # Where errors are correlated in time, the latest scan counts for more than it will once others follow it.
-        doubt = 1.0
-        if stepping and prior.elapsed_s < math.inf:
-            doubt = min(wrong_heading_probability(prior.prediction) / parameters.doubtful_heading, 1.0)
-        rest = parameters.latest_share + doubt * (1 - parameters.latest_share)
+        doubt = prior.wrong_heading / parameters.doubtful_heading
+        rest = parameters.latest_share + doubt * (1 - parameters.latest_share) if doubt < 1 else 1.0
         share = exponents.likelihood + f32(rest) * (f32(1) - exponents.likelihood)
         latest = Exponents(share, exponents.prediction, exponents.cell_prior)
         reported = pruned(cells, _bayes_rule(pyramid.cells, cells, likelihood, log_prior, latest))
@@ -270,7 +271,7 @@ def _measurement(
 
 @inner
 def _uninformed(pyramid: MapPyramid, time_s: float, offset: OffsetBelief) -> Prior:
-    return Prior(time_s, math.inf, offset, anywhere(), pyramid.cell_prior, pyramid.block_prior)
+    return Prior(time_s, math.inf, offset, anywhere(), pyramid.cell_prior, pyramid.block_prior, math.nan)
 
 
 @inner

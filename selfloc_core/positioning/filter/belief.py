@@ -109,13 +109,14 @@ def estimate_product(
     cells: Ints,
     probabilities: Floats,
     anywhere: float,
+    power: float,
     found: Positions,
     row: int,
 ) -> None:
-    """The estimate from a posterior and an independent prediction, which lists some cells or is `anywhere`."""
+    """The estimate from a posterior times a power of a prediction, which lists some cells or is `anywhere`."""
     listed, product = np.zeros(len(pyramid.block), f32), np.empty(len(posterior.cells), f32)
     for i in range(len(cells)):
         listed[cells[i]] = probabilities[i]
     for i, cell in enumerate(posterior.cells):
-        product[i] = posterior.probabilities[i] * (listed[cell] + anywhere / len(listed))
+        product[i] = posterior.probabilities[i] * (listed[cell] + anywhere / len(listed)) ** power
     estimate(pyramid.cells, Posterior(posterior.cells, product), found, row)

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 
 from selfloc_core.common.arrays import Bools, Floats, Ints
@@ -31,6 +32,8 @@ from selfloc_core.positioning.filter.pyramid import MapPyramid, pyramid_of
 from selfloc_core.positioning.filter.rssi_match import WifiScans, voted_floor
 from selfloc_core.positioning.radio_map.fingerprints import Observation
 from selfloc_core.positioning.radio_map.mapping import RadioMap
+
+_SCANS_TO_JUDGE_HEADING = 31
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,17 +103,7 @@ class GridFilter:
         for start, end in pairwise([*np.flatnonzero(sequence.first), len(rows)]):
             if end - start > 1 and not np.isnan(sequence.time_s[start:end]).all():
                 unsmoothed[start:end] = False
-                backward = self._inputs(sequence[start:end].backward(), rows[: end - start], None, direction=-1.0)
-                predictions = [
-                    (predicted.cells, predicted.probabilities.sum(axis=0), predicted.anywhere)
-                    for predicted in (
-                        state.prior.prediction for state in self._states(model, backward, rows[: end - start])
-                    )
-                ]
-                for row, state in enumerate(self._states(model, inputs, rows[start:end]), start):
-                    estimate_product(self.pyramid, state.posterior, *predictions.pop(), found, row)
-                    found.floor[row] = voted_floor(state.floor_votes, found.floor[row], self.parameters)
-                    found.off_site[row] = is_off_site(state.off_site, self.parameters)
+                self._smooth_recording(model, sequence[start:end], inputs, start, found)
         forward_only = empty_positions(int(unsmoothed.sum()))
         run_filter(model, inputs._replace(rows=inputs.rows[unsmoothed]), self._initial(0), forward_only)
         for column, part in zip(found, forward_only, strict=True):
@@ -148,6 +141,26 @@ class GridFilter:
         targets = np.concatenate([found.xy_m, found.floor[:, None] == np.arange(len(self.site.floors))], axis=1)
         radius_m = np.where(found.off_site, np.inf, self.parameters.radius_per_error * found.expected_error_m)
         return Estimates(targets, radius_m, found.spread_m)
+
+    def _smooth_recording(
+        self, model: StateSpaceModel, recording: Sequence, inputs: Inputs, start: int, found: Positions
+    ) -> None:
+        """Fills in its rows of `found`, which begin at `start`, like those of `inputs`."""
+        rows, parameters, predictions, wrong_heading = np.arange(len(recording.age)), self.parameters, [], []
+        for state in self._states(model, self._inputs(recording.backward(), rows, None, direction=-1.0), rows):
+            predicted = state.prior.prediction
+            predictions.append((predicted.cells, predicted.probabilities.sum(axis=0), predicted.anywhere))
+            wrong_heading.append(state.prior.wrong_heading)
+        nearby = pd.Series(wrong_heading[::-1]).rolling(_SCANS_TO_JUDGE_HEADING, 1, center=True).mean()
+        ranged = recording.observed.heard[:, : self.pyramid.cells.range_count].any()
+        held_together = (nearby.to_numpy() < parameters.sound_heading) | ranged
+        for row, state in enumerate(self._states(model, inputs, start + rows), start):
+            posterior, power = (
+                (state.posterior, 1.0) if held_together[row - start] else (state.reported, parameters.backward_power)
+            )
+            estimate_product(self.pyramid, posterior, *predictions.pop(), power, found, row)
+            found.floor[row] = voted_floor(state.floor_votes, found.floor[row], parameters)
+            found.off_site[row] = is_off_site(state.off_site, parameters)
 
     def _inputs(self, sequence: Sequence, rows: Ints, network: Network | None, direction: float = 1.0) -> Inputs:
         strengths = sequence.observed.strengths

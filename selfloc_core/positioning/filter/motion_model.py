@@ -75,8 +75,10 @@ def marginals(pyramid: MapPyramid, prediction: Prediction) -> tuple[Floats, Floa
 
 
 @inner
-def wrong_heading_probability(prediction: Prediction) -> float:
-    """Of a prediction that followed steps."""
+def wrong_heading_probability(gaits: Gaits, prediction: Prediction) -> float:
+    """1 for a prediction that followed no steps."""
+    if len(prediction.probabilities) < len(gaits.prior):
+        return 1.0
     return float(_total(prediction.probabilities[-HEADINGS:]) / (_total(prediction.probabilities) + TINY))
 
 

@@ -92,6 +92,9 @@ class Parameters(NamedTuple):
     latest_share: Probability = 0.5  # of the rest, that the latest Wi-Fi scan gets for its own fix; without steps, all
     doubtful_heading: Probability = 0.25  # it also gets all once the heading is this likely to be wrong
     lost_track: Positive = 7.0  # a scan that favours another place by more than this log-likelihood counts for more
+    # Smoothing. Each Wi-Fi scan counts as it did live, unless steps with a sound heading hold the track together.
+    sound_heading: Probability = 0.15  # at most this likely to be wrong, on average over the scans nearby
+    backward_power: Probability = 0.5  # with no such steps, since the later scans share that one's error
     # The fix
     min_block_log_odds: LogLikelihood = -11.0  # against the likeliest block; the cells of the rest are skipped
     radius_per_error: Positive = 1.85  # for a Gaussian belief it is 1.7 in the open, and 2.1 along a corridor

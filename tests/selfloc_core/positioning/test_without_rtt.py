@@ -107,6 +107,19 @@ def test_scrambled_headings_do_no_harm(model, every_s, tolerance):
     assert errors_m(model, scrambled(MOTION, every_s)).mean() <= tolerance * errors_m(model, {}).mean()
 
 
+@pytest.mark.parametrize(
+    "scans",
+    [scans_of(TEST, scrambled(MOTION, 10)), scans_of(TEST.assign(time=TEST["time"] / 2.7), {})],
+    ids=["a heading that jumps", "running without motion"],
+)
+def test_hindsight_helps_even_where_the_motion_model_is_poor(model, scans):
+    live_m, smoothed_m = (
+        np.linalg.norm(model.locate_scans(scans, smooth=smooth)[["x", "y"]] - scans.xy_m, axis=1).mean()
+        for smooth in (False, True)
+    )
+    assert smoothed_m < live_m
+
+
 def test_a_phone_that_is_held_sideways_is_still_found(model):
     sideways = {key: turned(samples, np.pi / 2) for key, samples in MOTION.items()}
     assert errors_m(model, sideways).mean() < errors_m(model, {}).mean()
