@@ -16,7 +16,7 @@ from selfloc_core.exchange import cautions
 from selfloc_core.exchange.dataset import exported_motion, has_description
 from selfloc_core.exchange.placing import in_metres, placed
 from selfloc_core.scans.batch import Role, Scans
-from selfloc_core.scans.motion import in_time_order
+from selfloc_core.scans.motion import Motion, in_time_order
 from selfloc_core.scans.spelling import respelled, spelled_as
 from selfloc_core.survey import floor_edits
 from selfloc_core.survey.change import Edit, together
@@ -65,7 +65,7 @@ def read_incoming(
     as_test = role is None and _is_test_name(path.name)
     if log := read_phone_log(path):
         scans, waypoints = log.scans.assign(role=role.value if role else ""), log.waypoints
-        motion = f"Motion samples: {sum(map(len, scans.motion.values())):,}"
+        motion = f"Motion samples: {_sample_count(scans.motion):,}"
         unplaced = Incoming(scans, [totals(scans), motion, *log.notes], name=path.name)
         return replace(unplaced, waypoints=waypoints, named_as_test=as_test) if len(waypoints) else unplaced
     table = read_table(path, layout, cell_m=cell_m, report=report)
@@ -175,6 +175,10 @@ def _joined(first: Incoming, second: Incoming) -> Incoming | None:
     return replace(joined, in_degrees=first.in_degrees, named_as_test=first.named_as_test or second.named_as_test)
 
 
+def _sample_count(motion: Motion) -> int:
+    return sum(map(len, motion.values()))
+
+
 def _with_motion(tables: list[Incoming], motion: MotionTable) -> tuple[list[Incoming], list[str]]:
     """Also returns the motion table's summary."""
     found, others = motion.of(pd.concat([table.scans.rows for table in tables]))
@@ -190,7 +194,7 @@ def _with_motion(tables: list[Incoming], motion: MotionTable) -> tuple[list[Inco
         earlier = table.scans.motion
         added = {key: in_time_order([found[key], *([earlier[key]] if key in earlier else [])]) for key in keys}
         moving.append(replace(table, scans=replace(table.scans, motion={**earlier, **added})))
-    summary = [f"motion samples {sum(map(len, found.values())):,}, recordings {len(found):,}"]
+    summary = [f"motion samples {_sample_count(found):,}, recordings {len(found):,}"]
     return moving, summary + [f"Left out, since they have no scans: {short_list(others)}"] * bool(others)
 
 
@@ -198,7 +202,7 @@ def _with_own_motion(table: Incoming, path: Path) -> Incoming:
     if (beside := exported_motion(path)) is None:
         return table
     scans = read_motion_table(beside).attached_to(table.scans)
-    note = f"Motion samples, from {beside.name}: {sum(map(len, scans.motion.values())):,}"
+    note = f"Motion samples, from {beside.name}: {_sample_count(scans.motion):,}"
     return replace(table, scans=scans, summary=[*table.summary, note])
 
 

@@ -38,6 +38,8 @@ def live_fixes_ms(model, scans):
 
 def phones(test):
     yield "Wi-Fi alone", replace(test, motion={})
+    if not test.motion:
+        return
     yield "Wi-Fi alone, 2.7 times as fast", replace(test, motion={}).assign(time=test.rows["time"] / 2.7)
     yield "with motion", test
     for every_s in (0.02, 1, 5, 10, np.inf):
@@ -54,7 +56,6 @@ def measure(name, survey, test):
     yield f"{name}: peak memory", peak_gb(), "GB"
     yield f"{name}: the model", len(model_to_bytes(model)) / 1e6, "MB"
     for kind, asked in {"Wi-Fi alone": replace(test, motion={}), "with motion": test}.items():
-        yield f"{name}, {kind}: right floor", 100 * Evaluation(Basis.TEST, score(model, asked)).right_floor, "%"
         fix_ms, steps_ms = live_fixes_ms(model, asked)
         yield f"{name}, {kind}: one live fix", fix_ms, "ms"
         if asked.motion:
@@ -62,11 +63,12 @@ def measure(name, survey, test):
         if not test.motion:
             break
     yield f"{name}: the error that training reports", model.held_out.errors_m.mean(), "m"
-    for kind, asked in phones(test) if test.motion else ():
+    for kind, asked in phones(test):
         for smooth in (False, True):
             result, way = Evaluation(Basis.TEST, score(model, asked, smooth=smooth)), "smoothed" if smooth else "live"
             yield f"{name}, {kind}, {way}: mean error", result.overall.mean_m, "m"
             yield f"{name}, {kind}, {way}: inside the radius", 100 * result.covered, "%"
+            yield f"{name}, {kind}, {way}: right floor", 100 * result.right_floor, "%"
 
 
 def mall(folder):
